@@ -1,0 +1,168 @@
+//! Keeps one copy of a bundle in each namespace.
+
+mod content;
+
+use common::{
+    api::Key,
+    cache::{Cache, Caches, Watch},
+    objects::{
+        Fit, adopt, apply, is_applied,
+        metadata::{controller_of, label},
+        prune::{Consent, Deletion, ObjectId, Wanted, prune},
+        text::fit_name,
+        write,
+    },
+    reconcile::{Failure, Pass, is_paused},
+};
+use k8s_openapi::api::core::v1::Namespace;
+use kube::{Resource, ResourceExt};
+use serde::Serialize;
+use serde_json::json;
+
+pub use self::content::{Content, Copy};
+
+/// Says which bundle an object is a copy of.
+pub const BUNDLE_LABEL: &str = "trust.ballast.dev/bundle";
+const TRUST_MANAGER_GROUP: &str = "trust.cert-manager.io/";
+
+pub fn label_value(bundle_id: &str) -> String {
+    fit_name(bundle_id.to_owned(), 63)
+}
+
+/// What became of a copy, or would in a dry run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Outcome {
+    Unchanged,
+    Created,
+    Updated,
+    Paused,
+    /// trust-manager still writes it. It is safe from the deletion of its Bundle.
+    SharedAndCurrent,
+    SharedAndStale,
+}
+
+/// One watch for each name that copies have. It sees other people's objects of that name too.
+pub fn cache<K: Copy>(pass: &Pass, caches: &Caches<String, K>, name: &str) -> Cache<K> {
+    caches.get(pass, name.to_owned(), || Watch::all().named(name).trimming(K::digest_values))
+}
+
+pub struct Writer<'a, K> {
+    pub pass: &'a Pass,
+    pub cache: Cache<K>,
+    pub content: Content<K>,
+    /// The labels of other bundles that exist, if taking over is allowed at all.
+    pub adopt_unless: Option<&'a [String]>,
+    pub dry_run: bool,
+}
+
+impl<K: Copy> Writer<'_, K> {
+    pub async fn write(&self, namespace: &Namespace) -> Result<Outcome, Failure> {
+        let key = Key::new(namespace.name_any(), self.content.name());
+        let outcome = match self.cache.get(self.pass, &key).await? {
+            None => Outcome::Created,
+            Some(live) if self.is_ours(&live) && is_paused(live.meta()) => return Ok(Outcome::Paused),
+            Some(live) if self.is_ours(&live) && self.content.is_held_by(&live) => {
+                return Ok(Outcome::Unchanged);
+            }
+            Some(live) if self.is_ours(&live) => Outcome::Updated,
+            Some(live) => {
+                let described = |failure: Failure| failure.context(format_args!("{} {key}", K::kind(&())));
+                match self.take_over(&live, namespace).await.map_err(described)? {
+                    Outcome::Updated => Outcome::Updated,
+                    shared => return Ok(shared),
+                }
+            }
+        };
+        if !self.dry_run {
+            apply(self.pass, &self.cache, self.content.in_namespace(namespace.name_any()), Fit::Shared)
+                .await?;
+        }
+        Ok(outcome)
+    }
+
+    fn is_ours(&self, live: &K) -> bool {
+        let holder = label(live.meta(), BUNDLE_LABEL);
+        is_applied(live.meta())
+            && controller_of(live.meta()).is_none()
+            && holder.is_none_or(|holder| holder == self.content.label())
+    }
+
+    async fn take_over(&self, live: &K, namespace: &Namespace) -> Result<Outcome, Failure> {
+        let refuse = |why: String| Err(Failure::blocked("NotOurs", why));
+        let holder = label(live.meta(), BUNDLE_LABEL).filter(|holder| *holder != self.content.label());
+        let Some(other_bundles) = self.adopt_unless else {
+            let whose = holder.map_or("someone else made it".to_owned(), |holder| {
+                format!("it is a copy of the bundle {holder}")
+            });
+            return refuse(format!("{whose}; choose another target name, or ask to adopt it"));
+        };
+        if let Some(holder) = holder.filter(|holder| other_bundles.iter().any(|other| other == holder)) {
+            return refuse(format!("it is a copy of the TrustBundle {holder}; delete that first"));
+        }
+        match controller_of(live.meta()) {
+            Some(owner) if owner.api_version.starts_with(TRUST_MANAGER_GROUP) => {
+                self.share(live, namespace).await
+            }
+            Some(owner) => {
+                refuse(format!("it belongs to {} {}; choose another target name", owner.kind, owner.name))
+            }
+            None if self.dry_run => Ok(Outcome::Updated),
+            None => {
+                let forget_trust_manager = json!({"metadata": {
+                    "labels": {format!("{TRUST_MANAGER_GROUP}bundle"): null},
+                    "annotations": {format!("{TRUST_MANAGER_GROUP}hash"): null},
+                }});
+                adopt(self.pass, &self.cache, live.meta(), forget_trust_manager)
+                    .await
+                    .map(|()| Outcome::Updated)
+            }
+        }
+    }
+
+    /// trust-manager undoes any edit to what it wrote, and its Bundle's deletion takes the copy
+    /// along. A second owner that never goes, the namespace, saves the copy without a fight.
+    async fn share(&self, live: &K, namespace: &Namespace) -> Result<Outcome, Failure> {
+        let mut owners = live.owner_references().to_vec();
+        if !self.dry_run && !owners.iter().any(|owner| Some(&owner.uid) == namespace.metadata.uid.as_ref()) {
+            let unknown = || {
+                Failure::blocked(
+                    "NotOurs",
+                    "adopting from trust-manager needs a controller without --namespace",
+                )
+            };
+            owners.push(namespace.owner_ref(&()).ok_or_else(unknown)?);
+            write::field(self.pass, &self.cache, live.meta(), "/metadata/ownerReferences", &owners).await?;
+        }
+        Ok(if self.content.has_same_certificates(live) {
+            Outcome::SharedAndCurrent
+        } else {
+            Outcome::SharedAndStale
+        })
+    }
+}
+
+/// Deletes the bundle's copies in `cache` that are not wanted, and says whether any was left.
+pub async fn prune_copies<K: Copy>(
+    pass: &Pass,
+    cache: &Cache<K>,
+    bundle_id: &str,
+    wanted: &Wanted,
+) -> Result<bool, Failure> {
+    let (all, ours) = (cache.all(pass).await?, label_value(bundle_id));
+    let unwanted: Vec<_> = all
+        .iter()
+        .map(|copy| copy.meta())
+        .filter(|copy| {
+            label(copy, BUNDLE_LABEL) == Some(&ours) && is_applied(copy) && controller_of(copy).is_none()
+        })
+        .filter(|copy| !wanted.contains(&ObjectId::new(cache.kind(), Key::of(copy))))
+        .collect();
+    prune(
+        pass,
+        wanted,
+        unwanted.iter().filter_map(|copy| Deletion::of(cache.kind(), copy, Consent::Managed)).collect(),
+    )
+    .await?;
+    Ok(!unwanted.is_empty())
+}

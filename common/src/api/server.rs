@@ -1,0 +1,171 @@
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use futures::{Stream, StreamExt};
+use kube::core::{WatchEvent, request};
+use parking_lot::Mutex;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
+use tokio::{sync::Semaphore, time::timeout};
+
+use super::{ApiError, Kind};
+use crate::process::Metrics;
+
+/// The client retries 429, 503 and 504 by itself, for minutes if nothing stops it.
+const DEADLINE: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verb {
+    Get,
+    List,
+    Watch,
+    Create,
+    Update,
+    Patch,
+    Delete,
+    Approve,
+}
+
+impl Verb {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Get => "get",
+            Self::List => "list",
+            Self::Watch => "watch",
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Patch => "patch",
+            Self::Delete => "delete",
+            Self::Approve => "approve",
+        }
+    }
+}
+
+/// The moment until which this replica may write. Without leader election there is none.
+#[derive(Clone, Default)]
+pub(crate) struct Fence(Arc<Mutex<Option<Instant>>>);
+
+impl Fence {
+    pub fn allow_until(&self, deadline: Instant) {
+        *self.0.lock() = Some(deadline);
+    }
+
+    fn is_closed(&self) -> bool {
+        self.0.lock().is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
+pub(crate) type Built = Result<http::Request<Vec<u8>>, request::Error>;
+
+/// Sends every request: bounded in number, with a deadline, counted, and fenced if it writes.
+#[derive(Clone)]
+pub(crate) struct ApiServer {
+    client: kube::Client,
+    in_flight: Arc<Semaphore>,
+    /// Our field manager, user agent and the source of our Events.
+    pub manager: &'static str,
+    pub concurrency: usize,
+    pub fence: Fence,
+    pub metrics: Arc<Metrics>,
+}
+
+impl ApiServer {
+    pub fn new(
+        client: kube::Client,
+        manager: &'static str,
+        concurrency: usize,
+        metrics: Arc<Metrics>,
+    ) -> Self {
+        let in_flight = Arc::new(Semaphore::new(concurrency));
+        Self { client, in_flight, manager, concurrency, fence: Fence::default(), metrics }
+    }
+
+    /// A handle for the Lease, whose requests must neither queue behind work nor meet the fence.
+    pub fn for_lease(&self) -> Self {
+        Self::new(self.client.clone(), self.manager, 1, self.metrics.clone())
+    }
+
+    /// Returns the reply as text: the client's own decoding logs a body that it cannot read.
+    pub async fn send(&self, verb: Verb, request: Built) -> Result<String, ApiError> {
+        let request = request?;
+        let _permit = self.in_flight.acquire().await;
+        if verb >= Verb::Create && self.fence.is_closed() {
+            return Err(ApiError::NotLeader);
+        }
+        self.counted(verb, self.client.request_text(request)).await
+    }
+
+    pub async fn call<T: DeserializeOwned>(&self, verb: Verb, request: Built) -> Result<T, ApiError> {
+        Ok(serde_json::from_str(&self.send(verb, request).await?)?)
+    }
+
+    pub async fn create(
+        &self,
+        kind: &Kind,
+        namespace: Option<&str>,
+        object: &impl Serialize,
+    ) -> Result<String, ApiError> {
+        let request = kind.requests(namespace).create(&Default::default(), serde_json::to_vec(object)?);
+        self.send(Verb::Create, request).await
+    }
+
+    pub async fn watch(
+        &self,
+        request: Built,
+    ) -> Result<impl Stream<Item = Result<WatchEvent<Box<RawValue>>, ApiError>> + use<>, ApiError> {
+        let events = self.counted(Verb::Watch, self.client.request_events(request?)).await?;
+        Ok(events.map(|event| Ok(event?)))
+    }
+
+    /// Finds how a kind is served, or `None` if it is not.
+    pub async fn discover(&self, api_version: &str, kind: &str) -> Result<Option<Kind>, ApiError> {
+        use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
+
+        let is_name = |part: &str| {
+            part.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '.' || c == '-')
+        };
+        let (group, version, root) = match api_version.split_once('/') {
+            Some((group, version)) if is_name(group) && is_name(version) => (group, version, "apis"),
+            None if is_name(api_version) => ("", api_version, "api"),
+            _ => return Ok(None),
+        };
+        let request = http::Request::get(format!("/{root}/{api_version}")).body(Vec::new());
+        let served: APIResourceList =
+            match self.call(Verb::Get, request.map_err(request::Error::BuildRequest)).await {
+                Err(ApiError::NotFound(_)) => return Ok(None),
+                reply => reply?,
+            };
+        let found = served.resources.iter().find(|r| r.kind == kind && !r.name.contains('/'));
+        Ok(found.map(|found| Kind {
+            resource: kube::core::ApiResource::from_gvk_with_plural(
+                &kube::core::GroupVersionKind::gvk(group, version, kind),
+                &found.name,
+            ),
+            namespaced: found.namespaced,
+        }))
+    }
+
+    async fn counted<T>(
+        &self,
+        verb: Verb,
+        reply: impl Future<Output = kube::Result<T>>,
+    ) -> Result<T, ApiError> {
+        let reply = match timeout(DEADLINE, reply).await {
+            Ok(reply) => reply.map_err(ApiError::from),
+            Err(_) => Err(ApiError::Unavailable(format!("no reply within {DEADLINE:?}"))),
+        };
+        let result = match &reply {
+            Ok(_) => "ok",
+            Err(ApiError::NotFound(_)) => "not_found",
+            Err(ApiError::Conflict(_) | ApiError::Expired(_)) => "conflict",
+            Err(ApiError::Refused(_)) => "refused",
+            Err(ApiError::Denied(_)) => "denied",
+            Err(ApiError::Unavailable(_) | ApiError::NotLeader) => "unavailable",
+        };
+        self.metrics.api_requests.with_label_values(&[verb.as_str(), result]).inc();
+        reply
+    }
+}

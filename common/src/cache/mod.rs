@@ -1,0 +1,209 @@
+//! Watch caches that hold only what is used, and wake whoever read what changed.
+//!
+//! A reconciler declares no watch mappings. Each read through its [`Pass`] subscribes the object
+//! to exactly what was read, an absent object included, until its next pass ends.
+
+mod decode;
+mod feed;
+mod pool;
+mod store;
+mod watch;
+
+use std::sync::Arc;
+
+use kube::{Resource, core::params::GetParams};
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use tokio::sync::watch::Sender;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+pub(crate) use self::store::Change;
+pub use self::{decode::Undecodable, pool::Caches, watch::Watch};
+use self::{
+    decode::{Decoded, Header},
+    store::{Lookup, Store, Topic},
+};
+use crate::{
+    api::{ApiError, ApiServer, Key, Kind, Verb},
+    reconcile::{Pass, Queue},
+};
+
+/// What a cache can hold.
+pub trait Cached: Resource + Clone + PartialEq + DeserializeOwned + Send + Sync + 'static {}
+impl<K: Resource + Clone + PartialEq + DeserializeOwned + Send + Sync + 'static> Cached for K {}
+
+/// A read that gave no answer. It says nothing about whether the object exists.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error(transparent)]
+    Api(#[from] ApiError),
+    #[error(transparent)]
+    Undecodable(#[from] Arc<Undecodable>),
+    #[error("{0} is outside the namespaces that this controller watches; add --namespace for it")]
+    OutOfScope(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Health {
+    Loading,
+    Loaded,
+    Failed(ApiError),
+}
+
+/// The objects of one kind. Its watches end when the last clone is dropped.
+#[derive(Clone)]
+pub struct Cache<K> {
+    shared: Arc<Shared<K>>,
+    _stop_feeds: Arc<DropGuard>,
+}
+
+struct Shared<K> {
+    watch: Watch<K>,
+    server: ApiServer,
+    store: Mutex<Store<K>>,
+    /// One entry for each of the watch's scopes.
+    health: Sender<Vec<Health>>,
+}
+
+impl<K: Cached> Cache<K> {
+    /// Returns the cache, and the future that fills it.
+    pub(crate) fn new(watch: Watch<K>, server: ApiServer) -> (Self, impl Future<Output = ()>) {
+        let scopes = watch.scopes();
+        let shared = Arc::new(Shared {
+            store: Mutex::new(Store::new(&scopes, watch.keep.clone())),
+            health: Sender::new(vec![Health::Loading; scopes.len()]),
+            watch,
+            server,
+        });
+        let feeds = scopes
+            .into_iter()
+            .enumerate()
+            .map(|(index, namespace)| feed::Feed { cache: shared.clone(), index, namespace }.run());
+        let feeds = futures::future::join_all(feeds);
+        let stop = CancellationToken::new();
+        let cache = Self { shared, _stop_feeds: Arc::new(stop.clone().drop_guard()) };
+        (cache, async move { drop(stop.run_until_cancelled(feeds).await) })
+    }
+
+    pub fn kind(&self) -> &Kind {
+        &self.shared.watch.kind
+    }
+
+    /// Whether no object's last pass read from this cache.
+    fn is_unused(&self) -> bool {
+        self.shared.store.lock().is_unused()
+    }
+
+    /// The object, or `None` if it is known not to exist.
+    pub async fn get(&self, pass: &Pass, key: &Key) -> Result<Option<Arc<K>>, ReadError> {
+        self.subscribe(pass, Topic::Object(key.clone()));
+        let read = async {
+            self.shared.settled().await?;
+            let lookup = self.shared.store.lock().lookup(key);
+            match lookup {
+                Lookup::Held(object) => Ok(Some(object?)),
+                Lookup::Absent => Ok(None),
+                Lookup::NotHeld => self.fetch(key).await,
+                Lookup::OutOfScope => Err(ReadError::OutOfScope(format!("{} {key}", self.kind().name()))),
+            }
+        };
+        read.await.inspect_err(|_| pass.note_failed_read())
+    }
+
+    /// Marks the cache as in use, before the pass has read anything from it.
+    fn lease_to(&self, pass: &Pass) {
+        self.subscribe(pass, Topic::Nothing);
+    }
+
+    /// Every object that the watch keeps.
+    pub async fn all(&self, pass: &Pass) -> Result<Vec<Arc<K>>, ReadError> {
+        self.list(pass, Topic::All).await
+    }
+
+    /// For what only a report needs: empty while the kind cannot be read, which is no failed read.
+    pub async fn all_if_readable(&self, pass: &Pass) -> Vec<Arc<K>> {
+        self.subscribe(pass, Topic::All);
+        drop(self.shared.settled().await);
+        self.shared.store.lock().list(&Topic::All).into_iter().flatten().collect()
+    }
+
+    /// The kept objects in one namespace.
+    pub async fn in_namespace(&self, pass: &Pass, namespace: &str) -> Result<Vec<Arc<K>>, ReadError> {
+        self.list(pass, Topic::Namespace(namespace.to_owned())).await
+    }
+
+    /// The kept objects whose controller has this UID.
+    pub async fn controlled_by(&self, pass: &Pass, uid: &str) -> Result<Vec<Arc<K>>, ReadError> {
+        self.list(pass, Topic::Controller(uid.to_owned())).await
+    }
+
+    /// Leaves out objects that do not decode, so that each fails alone. That is a failed read.
+    async fn list(&self, pass: &Pass, topic: Topic) -> Result<Vec<Arc<K>>, ReadError> {
+        self.subscribe(pass, topic.clone());
+        self.shared.settled().await.inspect_err(|_| pass.note_failed_read())?;
+        let listed = self.shared.store.lock().list(&topic);
+        let decoded = |object: Decoded<K>| object.inspect_err(|_| pass.note_failed_read()).ok();
+        Ok(listed.into_iter().filter_map(decoded).collect())
+    }
+
+    async fn fetch(&self, key: &Key) -> Result<Option<Arc<K>>, ReadError> {
+        let requests = self.kind().requests(key.namespace.as_deref());
+        let request = requests.get(&key.name, &GetParams::default());
+        match self.shared.server.send(Verb::Get, request).await {
+            Err(ApiError::NotFound(_)) => Ok(None),
+            reply => Ok(Some(self.remember(&reply?)?.0?)),
+        }
+    }
+
+    /// Takes in the reply to a write, so that the next read sees it and its echo wakes nobody.
+    pub(crate) fn written(&self, pass: &Pass, reply: &str) -> Result<Decoded<K>, ApiError> {
+        let (object, change) = self.remember(reply)?;
+        pass.note_own(change);
+        Ok(object)
+    }
+
+    fn remember(&self, reply: &str) -> Result<(Decoded<K>, Change), ApiError> {
+        let Header { key, version } = Header::read(reply)?;
+        let object = self.shared.watch.decode(reply)?;
+        let change = self.shared.store.lock().replied(key, version, object.clone());
+        Ok((object, change))
+    }
+
+    fn subscribe(&self, pass: &Pass, topic: Topic) {
+        let id = pass.id();
+        if self.shared.store.lock().subscribe(topic.clone(), id, pass.waker()) {
+            let shared = self.shared.clone();
+            pass.on_superseded(move || shared.store.lock().unsubscribe(topic, id));
+        }
+    }
+
+    /// Queues every object that changes, from now on.
+    pub(crate) fn feed_queue(&self, queue: Arc<Queue>) {
+        self.shared.store.lock().feed_queue(queue);
+    }
+
+    /// Reads without subscribing, for the driver that the cache already feeds.
+    pub(crate) fn peek(&self, key: &Key) -> Option<Decoded<K>> {
+        match self.shared.store.lock().lookup(key) {
+            Lookup::Held(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// Waits until every scope has been listed.
+    pub(crate) async fn loaded(self) {
+        let mut health = self.shared.health.subscribe();
+        drop(health.wait_for(|scopes| scopes.iter().all(|scope| *scope == Health::Loaded)).await);
+    }
+}
+
+impl<K> Shared<K> {
+    /// Waits for the first list, and fails while the cache cannot follow the server.
+    async fn settled(&self) -> Result<(), ApiError> {
+        drop(self.health.subscribe().wait_for(|scopes| !scopes.contains(&Health::Loading)).await);
+        self.health.borrow().iter().try_for_each(|scope| match scope {
+            Health::Failed(error) => Err(error.clone()),
+            _ => Ok(()),
+        })
+    }
+}

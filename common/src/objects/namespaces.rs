@@ -1,0 +1,93 @@
+//! Choosing namespaces by name pattern and by label.
+
+use glob::Pattern;
+use k8s_openapi::{api::core::v1::Namespace, apimachinery::pkg::apis::meta::v1::LabelSelector};
+use kube::{
+    ResourceExt,
+    core::{ParseExpressionError, Selector, SelectorExt},
+};
+
+use crate::cache::Watch;
+
+/// Holds of each namespace what selection needs.
+pub fn watch() -> Watch<Namespace> {
+    Watch::all().trimming(|namespace: &mut Namespace| namespace.metadata.annotations = None)
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidSelection {
+    #[error("the pattern {0:?} is not valid; use *, ? and [a-z]")]
+    Pattern(String),
+    #[error(transparent)]
+    Labels(#[from] ParseExpressionError),
+}
+
+/// A namespace is selected if it is included, is not excluded, and has the labels.
+pub struct Selection {
+    include: Vec<Pattern>,
+    exclude: Vec<Pattern>,
+    labels: Selector,
+}
+
+impl Selection {
+    pub fn new(
+        include: &[String],
+        exclude: &[String],
+        labels: LabelSelector,
+    ) -> Result<Self, InvalidSelection> {
+        // Go negates a class with `^`, and has no special meaning for `**`.
+        let compile = |text: &String| {
+            let mut pattern: Vec<_> = text.replace("[^", "[!").chars().collect();
+            pattern.dedup_by(|a, b| (*a, *b) == ('*', '*'));
+            Pattern::new(&String::from_iter(pattern)).map_err(|_| InvalidSelection::Pattern(text.clone()))
+        };
+        Ok(Self {
+            include: include.iter().map(compile).collect::<Result<_, _>>()?,
+            exclude: exclude.iter().map(compile).collect::<Result<_, _>>()?,
+            labels: labels.try_into()?,
+        })
+    }
+
+    pub fn selects(&self, namespace: &Namespace) -> bool {
+        let name = namespace.metadata.name.as_deref().unwrap_or_default();
+        let named_by = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(name));
+        named_by(&self.include) && !named_by(&self.exclude) && self.labels.matches(namespace.labels())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::objects::metadata::map;
+
+    fn selected(include: &[&str], exclude: &[&str], labels: LabelSelector) -> Vec<String> {
+        let namespaces = ["team-a", "team-b", "infra"].map(|name| {
+            let mut namespace = Namespace::default();
+            namespace.metadata.name = Some(name.into());
+            namespace.metadata.labels = Some(map([("name", name)]));
+            namespace
+        });
+        let owned = |texts: &[&str]| texts.iter().map(ToString::to_string).collect::<Vec<_>>();
+        let selection = Selection::new(&owned(include), &owned(exclude), labels).unwrap();
+        namespaces
+            .iter()
+            .filter(|namespace| selection.selects(namespace))
+            .map(ResourceExt::name_any)
+            .collect()
+    }
+
+    #[test]
+    fn exclusion_wins_and_alone_selects_nothing() {
+        let any = LabelSelector::default;
+        assert_eq!(selected(&["team-**"], &["*-[^a]"], any()), ["team-a"]);
+        assert_eq!(selected(&[], &["infra"], any()), [""; 0]);
+    }
+
+    #[test]
+    fn labels_narrow_the_names() {
+        let labels =
+            LabelSelector { match_labels: Some(map([("name", "infra")])), ..LabelSelector::default() };
+        assert_eq!(selected(&["*"], &[], labels.clone()), ["infra"]);
+        assert_eq!(selected(&["team-?"], &[], labels), [""; 0]);
+    }
+}

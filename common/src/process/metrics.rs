@@ -1,0 +1,73 @@
+//! The metrics of every binary. Label values come from code, never from input.
+
+use std::time::Duration;
+
+use prometheus::{
+    HistogramOpts, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry, core::Collector,
+};
+
+use super::Binary;
+use crate::reconcile::{Class, Failure};
+
+pub(crate) struct Metrics {
+    pub registry: Registry,
+    passes: IntCounterVec,
+    pass_errors: IntCounterVec,
+    pass_seconds: HistogramVec,
+    pub queue_depth: IntGaugeVec,
+    pub active_passes: IntGaugeVec,
+    pub api_requests: IntCounterVec,
+    pub leader: IntGauge,
+}
+
+impl Metrics {
+    pub fn new(binary: Binary) -> prometheus::Result<Self> {
+        let registry = Registry::new();
+        let counters =
+            |name, help, labels| register(&registry, IntCounterVec::new(Opts::new(name, help), labels)?);
+        let gauges =
+            |name, help, labels| register(&registry, IntGaugeVec::new(Opts::new(name, help), labels)?);
+
+        #[cfg(target_os = "linux")]
+        registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
+        gauges("ballast_build_info", "Always 1, with the binary and its version.", &["binary", "version"])?
+            .with_label_values(&[binary.name, binary.version])
+            .set(1);
+        let seconds = HistogramOpts::new("ballast_pass_duration_seconds", "How long passes take.")
+            .buckets(vec![0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0]);
+        Ok(Self {
+            passes: counters("ballast_passes_total", "Passes that have ended.", &["kind"])?,
+            pass_errors: counters(
+                "ballast_pass_errors_total",
+                "Passes that failed, by the reason in the Ready condition.",
+                &["kind", "reason"],
+            )?,
+            pass_seconds: register(&registry, HistogramVec::new(seconds, &["kind"])?)?,
+            queue_depth: gauges("ballast_queue_depth", "Objects that wait for a pass.", &["kind"])?,
+            active_passes: gauges("ballast_active_passes", "Passes that are running.", &["kind"])?,
+            api_requests: counters(
+                "ballast_api_requests_total",
+                "Requests to the API server.",
+                &["verb", "result"],
+            )?,
+            leader: register(
+                &registry,
+                IntGauge::new("ballast_leader", "1 while this replica does the work.")?,
+            )?,
+            registry,
+        })
+    }
+
+    pub fn record_pass(&self, kind: &str, took: Duration, failure: Option<&Failure>) {
+        self.passes.with_label_values(&[kind]).inc();
+        self.pass_seconds.with_label_values(&[kind]).observe(took.as_secs_f64());
+        if let Some(failure) = failure.filter(|failure| failure.class != Class::Race) {
+            self.pass_errors.with_label_values(&[kind, failure.reason]).inc();
+        }
+    }
+}
+
+fn register<C: Collector + Clone + 'static>(registry: &Registry, metric: C) -> prometheus::Result<C> {
+    registry.register(Box::new(metric.clone()))?;
+    Ok(metric)
+}

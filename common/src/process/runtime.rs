@@ -1,0 +1,281 @@
+//! Collects a binary's caches and reconcilers, then runs them.
+
+use std::{
+    collections::BTreeSet,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use anyhow::Context;
+use futures::{
+    FutureExt,
+    future::{BoxFuture, join_all},
+};
+use k8s_openapi::{
+    api::{coordination::v1::Lease, events::v1::Event},
+    apimachinery::pkg::version,
+};
+use kube::{Resource, core::request};
+use prometheus::IntGauge;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tracing::info;
+
+use super::{
+    Binary, ClusterFlags, Gauge, Gauges, Metrics, Permission, RunFlags, connect, lease::Election,
+    preflight::Needs, probes,
+};
+use crate::{
+    api::{ApiError, ApiServer, Key, Kind, Verb},
+    cache::{Cache, Cached, Caches, Watch},
+    objects::{metadata::drop_last_applied, text::digest},
+    reconcile::{Driver, Pass, Queue, Reconciler, Task, Waker, Worker},
+};
+
+/// A one-shot command gives up on caches that do not load.
+const LOAD_DEADLINE: Duration = Duration::from_secs(120);
+
+pub struct Runtime {
+    binary: Binary,
+    flags: ClusterFlags,
+    own_namespace: String,
+    server: ApiServer,
+    needs: Needs,
+    feeds: Vec<BoxFuture<'static, ()>>,
+    loaded: Vec<BoxFuture<'static, ()>>,
+    workers: Vec<BoxFuture<'static, ()>>,
+    stop_workers: CancellationToken,
+}
+
+impl Runtime {
+    pub async fn connect(binary: Binary, flags: &ClusterFlags) -> anyhow::Result<Self> {
+        let config = connect::config(binary, flags).await?;
+        let own_namespace = connect::own_namespace(flags, &config);
+        let metrics = Arc::new(Metrics::new(binary)?);
+        let server = ApiServer::new(config.try_into()?, binary.name, flags.concurrency.into(), metrics);
+        // An environment variable that is set but empty means "not set".
+        let mut flags = flags.clone();
+        flags.namespaces.retain(|namespace| !namespace.is_empty());
+        flags.shard_selector.take_if(|selector| selector.is_empty());
+        Ok(Self {
+            binary,
+            flags,
+            own_namespace,
+            server,
+            needs: Needs::default(),
+            feeds: Vec::new(),
+            loaded: Vec::new(),
+            workers: Vec::new(),
+            stop_workers: CancellationToken::new(),
+        })
+    }
+
+    pub fn own_namespace(&self) -> &str {
+        &self.own_namespace
+    }
+
+    /// Registers gauges that describe the objects served.
+    pub fn gauges(&self, definitions: &[&'static Gauge]) -> anyhow::Result<Gauges> {
+        let gauges = Gauges::new(definitions)?;
+        self.server.metrics.registry.register(Box::new(gauges.clone()))?;
+        Ok(gauges)
+    }
+
+    /// The namespaces of `--namespace`; none means all.
+    pub fn namespaces(&self) -> &[String] {
+        &self.flags.namespaces
+    }
+
+    /// Caches that start when a pass first needs them.
+    pub fn caches<I: Eq + std::hash::Hash, K: Cached>(&self) -> Caches<I, K> {
+        Caches::new(self.server.clone(), self.flags.namespaces.clone())
+    }
+
+    /// Such as `v1.34.3`.
+    pub async fn server_version(&self) -> Result<String, ApiError> {
+        let request = http::Request::get("/version").body(Vec::new()).map_err(request::Error::BuildRequest);
+        Ok(self.server.call::<version::Info>(Verb::Get, request).await?.git_version)
+    }
+
+    /// Names the binary whose `crds` command installs a kind, if it is another.
+    pub fn crd_comes_from(&mut self, kind: Kind, binary: &'static str) {
+        self.needs.crd_sources.insert(kind, binary);
+    }
+
+    pub async fn serves(&self, kind: &Kind) -> Result<bool, ApiError> {
+        Ok(self.server.discover(&kind.resource.api_version, kind.name()).await?.is_some())
+    }
+
+    /// A cache that is loaded before the process is ready.
+    pub fn cache<K: Cached>(&mut self, mut watch: Watch<K>) -> Cache<K> {
+        watch.namespaces.get_or_insert_with(|| self.flags.namespaces.clone());
+        for scope in watch.scopes() {
+            self.require(Permission::on(&watch.kind).in_namespace(scope), &watch.verbs);
+        }
+        self.needs.kinds.insert(watch.kind.clone());
+        let (cache, feed) = Cache::new(watch, self.server.clone());
+        self.feeds.push(feed.boxed());
+        self.loaded.push(cache.clone().loaded().boxed());
+        cache
+    }
+
+    /// A cache of the objects that are this instance's to serve, by `--shard-selector`.
+    pub fn shard<K: Cached>(&mut self, mut watch: Watch<K>) -> Cache<K> {
+        watch.labels.clone_from(&self.flags.shard_selector);
+        self.cache(watch)
+    }
+
+    /// The usual cache for [`Self::drive`].
+    pub fn served<K: Cached + Resource<DynamicType = (), Scope: 'static>>(&mut self) -> Cache<K> {
+        self.shard(Watch::all().trimming(|object: &mut K| drop_last_applied(object.meta_mut())))
+    }
+
+    /// Adds to what start-up checks.
+    pub fn require(&mut self, permission: Permission, verbs: &[Verb]) {
+        self.needs.permissions.extend(verbs.iter().map(|verb| (permission.clone(), *verb)));
+    }
+
+    /// Like [`Self::require`], in each namespace that is served.
+    pub fn require_where_served(&mut self, permission: Permission, verbs: &[Verb]) {
+        if self.flags.namespaces.is_empty() {
+            self.require(permission.clone(), verbs);
+        }
+        for namespace in self.flags.namespaces.clone() {
+            self.require(permission.clone().in_namespace(Some(namespace)), verbs);
+        }
+    }
+
+    /// Runs the reconciler on every object of the cache.
+    pub fn drive<R: Reconciler>(&mut self, objects: Cache<R::Object>, reconciler: R) {
+        let kind = objects.kind().clone();
+        let require = if kind.namespaced { Self::require_where_served } else { Self::require };
+        require(self, Permission::on(&kind).subresource("status"), &[Verb::Patch]);
+        if R::FINALIZER.is_some() {
+            require(self, Permission::on(&kind), &[Verb::Patch]);
+            let crds = Permission::on_resource("apiextensions.k8s.io", "customresourcedefinitions");
+            self.require(crds.named(&kind.qualified_plural()), &[Verb::Get]);
+        }
+        self.require_where_served(Permission::on(&Kind::of::<Event>()), &[Verb::Create]);
+        let queue = self.add_worker(kind.name(), Driver { reconciler, objects: objects.clone() });
+        objects.feed_queue(queue);
+    }
+
+    /// Runs the task for one key, at once and whenever something that it read changes.
+    pub fn keep_running(&mut self, kind: &str, key: &Key, task: impl Task) {
+        self.add_worker(kind, task).wake(key, None);
+    }
+
+    fn add_worker(&mut self, kind: &str, task: impl Task) -> Arc<Queue> {
+        let worker = Worker::new(kind, task, self.server.clone());
+        let queue = worker.queue.clone();
+        self.workers.push(worker.run(self.stop_workers.clone()).boxed());
+        queue
+    }
+
+    /// Runs until a signal arrives or the Lease is lost.
+    pub async fn run(mut self, flags: &RunFlags) -> anyhow::Result<()> {
+        let mut signalled = std::pin::pin!(shutdown_signal()?);
+        let ready = Arc::new(AtomicBool::new(false));
+        probes::serve(flags.metrics_addr, self.server.metrics.registry.clone(), ready.clone()).await?;
+        let mut election = flags.leader_elect.then(|| self.election());
+
+        let start_up = async {
+            self.load().await?;
+            // Followers are ready too: their caches are warm.
+            ready.store(true, Ordering::Relaxed);
+            match &mut election {
+                Some(election) => election.win().await,
+                None => Ok(()),
+            }
+        };
+        tokio::select! {
+            started = start_up => started?,
+            () = &mut signalled => return Ok(()),
+        }
+
+        info!(version = self.binary.version, "started");
+        self.server.metrics.leader.set(1);
+        let workers = join_all(self.workers.into_iter().map(tokio::spawn));
+        let lost = async {
+            match &mut election {
+                Some(election) => election.hold().await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            lost = lost => return Err(lost.context("stopping, so that a restart can stand by")),
+            () = signalled => info!("stopping"),
+        }
+        self.stop_workers.cancel();
+        workers.await;
+        if let Some(election) = election {
+            election.resign().await;
+        }
+        Ok(())
+    }
+
+    /// Loads the caches and returns a pass that nothing wakes, for a one-shot command.
+    pub async fn one_pass(&mut self) -> anyhow::Result<impl Fn() -> Pass + use<>> {
+        tokio::time::timeout(LOAD_DEADLINE, self.load())
+            .await
+            .context("cannot list the cluster's objects")??;
+        let unread = Arc::new(Queue::new(IntGauge::new("unread", "unread")?));
+        let (server, waker) = (self.server.clone(), Waker::new(unread, Key::cluster("once")));
+        Ok(move || Pass::new(server.clone(), waker.clone(), None))
+    }
+
+    async fn load(&mut self) -> anyhow::Result<()> {
+        self.needs.check(&self.server).await?;
+        self.check_shard_selector().await?;
+        for feed in self.feeds.drain(..) {
+            tokio::spawn(feed);
+        }
+        join_all(self.loaded.drain(..)).await;
+        Ok(())
+    }
+
+    /// The server is the judge of a selector's syntax, and checks it on any list.
+    async fn check_shard_selector(&self) -> anyhow::Result<()> {
+        let (Some(selector), Some(kind)) =
+            (&self.flags.shard_selector, self.needs.kinds.iter().find(|kind| kind.namespaced))
+        else {
+            return Ok(());
+        };
+        let params = kube::core::params::ListParams::default().labels(selector).limit(1);
+        let request = kind.requests(self.flags.namespaces.first().map(String::as_str)).list_metadata(&params);
+        match self.server.send(Verb::List, request).await {
+            Err(ApiError::Refused(cause)) => {
+                anyhow::bail!("--shard-selector {selector:?} is not valid: {cause}")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Instances that serve different objects hold different Leases.
+    fn election(&mut self) -> Election {
+        let namespaces = Vec::from_iter(self.flags.namespaces.iter().cloned().collect::<BTreeSet<_>>());
+        let name = match (namespaces.join(",").as_str(), self.flags.shard_selector.as_deref().unwrap_or("")) {
+            ("", "") => self.binary.name.to_owned(),
+            (namespaces, selector) => {
+                format!("{}-{}", self.binary.name, digest(format!("{namespaces} {selector}")))
+            }
+        };
+        let key = Key::new(&self.own_namespace, name);
+        let leases = Permission::on(&Kind::of::<Lease>()).in_namespace(key.namespace.clone());
+        self.require(leases, &[Verb::Get, Verb::Create, Verb::Update]);
+        Election::new(&self.server, key)
+    }
+}
+
+fn shutdown_signal() -> std::io::Result<impl Future<Output = ()>> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}

@@ -1,0 +1,26 @@
+//! The driver. A reconciler observes, plans and applies; everything around that is here.
+
+mod backoff;
+mod conditions;
+mod driver;
+mod events;
+mod failure;
+mod pass;
+mod queue;
+mod worker;
+
+pub(crate) use self::{
+    backoff::Backoff,
+    driver::Driver,
+    pass::PassId,
+    queue::{Queue, Waker},
+    worker::Worker,
+};
+pub use self::{
+    conditions::{Condition, Conditions, Notice, Progress},
+    driver::{PAUSED, Reconciler, Status, is_paused},
+    events::Event,
+    failure::{Class, Failure},
+    pass::Pass,
+    worker::Task,
+};

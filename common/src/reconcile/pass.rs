@@ -1,0 +1,140 @@
+use std::{
+    collections::HashSet,
+    sync::atomic::{AtomicU64, Ordering},
+    time::Duration,
+};
+
+use futures::{StreamExt, stream};
+use k8s_openapi::{
+    apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition, jiff::Timestamp,
+};
+use kube::core::PartialObjectMeta;
+use parking_lot::Mutex;
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::Waker;
+use crate::{
+    api::{ApiError, ApiServer, Kind, Verb},
+    cache::Change,
+};
+
+pub(crate) type PassId = u64;
+
+/// One run of a reconciler on one object, and its only way to the cluster.
+pub struct Pass {
+    id: PassId,
+    waker: Waker,
+    now: Timestamp,
+    pub(crate) server: ApiServer,
+    record: Mutex<Record>,
+    slot: Mutex<Option<OwnedSemaphorePermit>>,
+}
+
+/// What a pass did, for the worker to act on.
+#[derive(Default)]
+pub(super) struct Record {
+    pub subscriptions: Vec<Subscription>,
+    pub own_writes: HashSet<Change>,
+    pub again_after: Option<Duration>,
+    /// It changed an object that existed, status aside.
+    pub rewrote: bool,
+    failed_read: bool,
+}
+
+/// Ends when dropped.
+pub(super) struct Subscription(Option<Box<dyn FnOnce() + Send>>);
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        if let Some(unsubscribe) = self.0.take() {
+            unsubscribe();
+        }
+    }
+}
+
+impl Pass {
+    pub(crate) fn new(server: ApiServer, waker: Waker, slot: Option<OwnedSemaphorePermit>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            waker,
+            now: Timestamp::now(),
+            server,
+            record: Mutex::default(),
+            slot: Mutex::new(slot),
+        }
+    }
+
+    /// When the pass began. Planning takes this, and has no clock of its own.
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    /// Asks for another pass, for what no watch can report. The earliest request wins.
+    pub fn again_after(&self, delay: Duration) {
+        let again_after = &mut self.record.lock().again_after;
+        *again_after = Some(again_after.map_or(delay, |earlier| earlier.min(delay)));
+    }
+
+    /// Stops counting against `--concurrency`. Call it before waiting on anything but the API
+    /// server, so that a slow peer delays no other object.
+    pub fn leave_slot(&self) {
+        self.slot.lock().take();
+    }
+
+    /// Runs futures a bounded number at a time, and returns their results in order.
+    pub fn concurrently<F: Future<Output: Send> + Send>(
+        &self,
+        work: impl IntoIterator<Item = F, IntoIter: Send>,
+    ) -> impl Future<Output = Vec<F::Output>> + Send {
+        stream::iter(work).buffered(self.server.concurrency).collect()
+    }
+
+    /// Finds how a kind is served, or `None` if it is not.
+    pub async fn discover(&self, api_version: &str, kind: &str) -> Result<Option<Kind>, ApiError> {
+        self.server.discover(api_version, kind).await.inspect_err(|_| self.note_failed_read())
+    }
+
+    /// Whether the kind's CRD is being deleted. It asks the server: a cache could be late.
+    pub(super) async fn is_being_uninstalled(&self, kind: &Kind) -> Result<bool, ApiError> {
+        let requests = Kind::of::<CustomResourceDefinition>().requests(None);
+        let request = requests.get_metadata(&kind.qualified_plural(), &Default::default());
+        match self.server.call::<PartialObjectMeta>(Verb::Get, request).await {
+            Err(ApiError::NotFound(_)) => Ok(true),
+            crd => Ok(crd?.metadata.deletion_timestamp.is_some()),
+        }
+    }
+
+    pub(crate) fn id(&self) -> PassId {
+        self.id
+    }
+
+    pub(crate) fn waker(&self) -> Waker {
+        self.waker.clone()
+    }
+
+    /// Runs `unsubscribe` once the object's next pass has made its own reads.
+    pub(crate) fn on_superseded(&self, unsubscribe: impl FnOnce() + Send + 'static) {
+        self.record.lock().subscriptions.push(Subscription(Some(Box::new(unsubscribe))));
+    }
+
+    pub(crate) fn note_own(&self, write: Change) {
+        self.record.lock().own_writes.insert(write);
+    }
+
+    pub(crate) fn note_rewrite(&self) {
+        self.record.lock().rewrote = true;
+    }
+
+    pub(crate) fn note_failed_read(&self) {
+        self.record.lock().failed_read = true;
+    }
+
+    pub(crate) fn had_failed_read(&self) -> bool {
+        self.record.lock().failed_read
+    }
+
+    pub(super) fn into_record(self) -> Record {
+        self.record.into_inner()
+    }
+}

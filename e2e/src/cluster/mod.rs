@@ -1,0 +1,162 @@
+//! The embedded cluster.
+//!
+//! Three processes take part. The *owner* (a test, the demo) holds a [`Cluster`]. The
+//! *supervisor* waits for the owner's pipe to close, however that happens, and then cleans up.
+//! *Init* runs the daemons; with a node it is PID 1 of private namespaces, so that its death
+//! ends every pod and mount.
+
+mod cgroups;
+mod control_plane;
+pub mod exec;
+mod image;
+pub mod init;
+mod isolation;
+mod node;
+mod relay;
+mod state;
+pub mod supervisor;
+
+use std::{
+    fs::{self, File},
+    io::{BufRead, BufReader},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use nix::{
+    sched::{CloneFlags, setns, unshare},
+    unistd::geteuid,
+};
+
+pub use self::{
+    image::Image,
+    state::{Mode, State},
+};
+use crate::{certificates::Authority, programs::Programs, workspace};
+
+pub struct Cluster {
+    pub state: State,
+    authority: Authority,
+    supervisor: Child,
+    /// The process whose namespaces reach pods, if there is a node.
+    node_pid: Option<u32>,
+}
+
+/// Says why pods cannot run on this machine, and how to get them.
+pub fn check_pods_can_run() -> Result<()> {
+    ensure!(
+        geteuid().is_root(),
+        "a node needs root; run the same command as root, best in a virtual machine"
+    );
+    let namespaces =
+        std::thread::spawn(|| unshare(CloneFlags::CLONE_NEWNET | CloneFlags::CLONE_NEWNS)).join();
+    ensure!(
+        matches!(namespaces, Ok(Ok(()))),
+        "this root may not create namespaces; use a virtual machine or a privileged container"
+    );
+    cgroups::parents()?;
+    Programs::of_this_user()?.fetch_container_runtime()
+}
+
+/// The cgroup version that a node here runs on.
+pub fn cgroup_version() -> u8 {
+    if cgroups::is_unified() { 2 } else { 1 }
+}
+
+impl Cluster {
+    pub fn start(mode: Mode) -> Result<Self> {
+        let programs = Programs::of_this_user()?;
+        programs.fetch_control_plane()?;
+        if mode == Mode::WithNode {
+            check_pods_can_run().context("pods cannot run here")?;
+            programs.fetch_node()?;
+        }
+        let state = State::create(mode, programs.cache())?;
+        let mut supervisor = Command::new(workspace::binary("e2e")?)
+            .arg("supervise")
+            .arg(&state.folder)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(File::create(state.log("cluster"))?)
+            .spawn()
+            .context("cannot start the cluster's supervisor")?;
+        let said = BufReader::new(supervisor.stdout.take().context("no pipe")?);
+        let mut cluster =
+            Self { state, authority: Authority::new("embedded-cluster")?, supervisor, node_pid: None };
+
+        cluster.state.write_credentials(&cluster.authority)?;
+        cluster.node_pid = supervisor::start(&mut cluster.supervisor, said.lines()).with_context(|| {
+            format!(
+                "the cluster did not start:\n{}",
+                fs::read_to_string(cluster.state.log("cluster")).unwrap_or_default()
+            )
+        })?;
+        cluster.node_pid.take_if(|_| mode == Mode::ControlPlane);
+        Ok(cluster)
+    }
+
+    pub fn has_node(&self) -> bool {
+        self.node_pid.is_some()
+    }
+
+    /// The administrator's kubeconfig. It works inside the node and out.
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.state.kubeconfig("admin")
+    }
+
+    /// A kubeconfig that stands for a service account, with only its rights.
+    pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> Result<PathBuf> {
+        let user = format!("system:serviceaccount:{namespace}:{account}");
+        self.state.write_kubeconfig(
+            &self.authority,
+            account,
+            &user,
+            Some("system:serviceaccounts"),
+            namespace,
+        )
+    }
+
+    pub fn ca_certificate(&self) -> &str {
+        &self.authority.pair.certificate
+    }
+
+    /// A command that reaches pods, Services and cluster DNS, sees nothing of the user's
+    /// environment, and dies with the calling thread.
+    pub fn command(&self, program: impl AsRef<Path>) -> Result<Command> {
+        exec::command(&self.state, self.node_pid, program.as_ref())
+    }
+
+    pub fn kubectl(&self) -> Result<Command> {
+        let mut kubectl = self.command(self.state.programs().find("kubectl")?)?;
+        kubectl.env("KUBECONFIG", self.kubeconfig());
+        Ok(kubectl)
+    }
+
+    /// Runs `work` where addresses mean what they mean to [`Self::command`]. Names do not.
+    pub fn on_its_network<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let Some(pid) = self.node_pid else { return work() };
+        let inside = || {
+            setns(File::open(format!("/proc/{pid}/ns/net"))?, CloneFlags::CLONE_NEWNET)?;
+            work()
+        };
+        std::thread::scope(|scope| scope.spawn(inside).join())
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    pub fn import(&self, image: &Image) -> Result<()> {
+        if !self.has_node() {
+            bail!("a cluster without a node holds no images");
+        }
+        image.import(self.command(self.state.programs().find("ctr")?)?)
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        // Waiting closes the supervisor's pipe first, which is its cue.
+        if !self.supervisor.wait().is_ok_and(|status| status.success()) {
+            eprintln!("the cluster's clean-up failed; see {}", self.state.log("cluster").display());
+        }
+    }
+}

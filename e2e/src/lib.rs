@@ -1,0 +1,14 @@
+//! A real Kubernetes cluster made of plain processes, and what is needed to test on it.
+// Indexing a JSON value yields null and never panics, and this crate plays the user, not a controller.
+#![allow(clippy::indexing_slicing, clippy::disallowed_types)]
+
+pub mod audit;
+pub mod certificates;
+pub mod cluster;
+pub mod controller;
+pub mod programs;
+pub mod s3;
+pub mod user;
+pub mod wait;
+pub mod workspace;
+pub mod world;

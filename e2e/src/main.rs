@@ -1,0 +1,60 @@
+//! `cargo demo` and `cargo e2e`.
+// See lib.rs.
+#![allow(clippy::indexing_slicing, clippy::disallowed_types)]
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::Result;
+use clap::Parser;
+use e2e::cluster::{self, Cluster, Mode, State, exec::Exec};
+
+/// Runs Ballast on an embedded, real Kubernetes cluster.
+#[derive(Parser)]
+#[command(bin_name = "cargo e2e")]
+enum Command {
+    /// Starts an empty cluster, and keeps it until Ctrl-C
+    Cluster {
+        /// Leave out the node, so that any user can run it
+        #[arg(long)]
+        no_node: bool,
+    },
+    #[command(hide = true)]
+    Supervise { folder: PathBuf },
+    #[command(hide = true)]
+    Init { folder: PathBuf, supervisor: u32 },
+    #[command(hide = true)]
+    Exec(Exec),
+}
+
+fn main() -> ExitCode {
+    run(Command::parse()).map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Cluster { no_node } => {
+            let cluster = Cluster::start(if no_node { Mode::ControlPlane } else { Mode::WithNode })?;
+            stay_up(&cluster)
+        }
+        Command::Supervise { folder } => cluster::supervisor::run(&State::open(&folder)?),
+        Command::Init { folder, supervisor } => cluster::init::run(&State::open(&folder)?, supervisor),
+        Command::Exec(exec) => exec.run(),
+    }
+}
+
+/// Says how to reach the cluster, and waits for Ctrl-C.
+fn stay_up(cluster: &Cluster) -> Result<()> {
+    let kubectl = cluster.state.programs().find("kubectl")?;
+    println!("\nLook around from another terminal, as the same user:\n");
+    println!("    export KUBECONFIG={}", cluster.kubeconfig().display());
+    println!("    export PATH={}:$PATH", kubectl.parent().unwrap_or(&kubectl).display());
+    println!("\nCtrl-C stops the cluster and removes it.");
+    let tokio = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    Ok(tokio.block_on(tokio::signal::ctrl_c())?)
+}

@@ -1,0 +1,278 @@
+//! `musthave`: lays a definition over a live object, and removes nothing that it does not name.
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use common::objects::{metadata::LAST_APPLIED, quantity};
+use serde_json::{Map, Value};
+
+type Object = Map<String, Value>;
+
+/// How strings compare.
+#[derive(Clone, Copy, PartialEq)]
+enum Strings {
+    /// `1Gi` equals `1024Mi`.
+    Quantities,
+    Text,
+}
+
+/// The object as it must be. It equals `live` if that complies, as far as can be told offline.
+pub fn must_have(live: &Object, definition: &Object) -> Object {
+    let holds_text = matches!(definition.get("kind").and_then(Value::as_str), Some("ConfigMap" | "Secret"));
+    let mut merged = Value::Object(live.clone());
+    overlay(
+        &mut merged,
+        &Value::Object(comparable(definition)),
+        if holds_text { Strings::Text } else { Strings::Quantities },
+    );
+    match merged {
+        Value::Object(merged) => merged,
+        _ => live.clone(),
+    }
+}
+
+/// Leaves out what is never compared, and spells a Secret as the server stores it.
+fn comparable(definition: &Object) -> Object {
+    let mut fields = definition.clone();
+    if let Some(Value::Object(metadata)) = fields.get_mut("metadata") {
+        metadata.retain(|key, _| key == "labels" || key == "annotations");
+        if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
+            annotations.remove(LAST_APPLIED);
+        }
+    }
+    fields.remove("apiVersion");
+    if fields.remove("kind").is_some_and(|kind| kind == "Secret")
+        && let Some(Value::Object(texts)) = fields.remove("stringData")
+        && let Value::Object(data) = fields.entry("data").or_insert_with(|| Object::new().into())
+    {
+        let encode = |text: Value| text.as_str().map_or(text.clone(), |text| STANDARD.encode(text).into());
+        data.extend(texts.into_iter().map(|(key, text)| (key, encode(text))));
+    }
+    fields
+}
+
+fn overlay(live: &mut Value, defined: &Value, strings: Strings) {
+    match (live, defined) {
+        (Value::Object(_), Value::Null) => {}
+        (Value::Object(live), Value::Object(defined)) => {
+            for (key, defined) in defined {
+                let strings = strings_under(key, strings);
+                match (live.get_mut(key), defined) {
+                    (None, Value::Null) => {}
+                    (None, _) => drop(live.insert(key.clone(), without_nulls(defined))),
+                    (Some(found), Value::Null) if !found.is_object() => drop(live.remove(key)),
+                    (Some(found), _) => overlay(found, defined, strings),
+                }
+            }
+        }
+        (Value::Array(live), Value::Array(defined)) => overlay_list(live, defined, strings),
+        (live, _) if same_scalar(live, defined, strings) => {}
+        (live, _) => *live = without_nulls(defined),
+    }
+}
+
+/// Live items keep their places. A defined item that none satisfies updates its namesake, or is
+/// appended.
+fn overlay_list(live: &mut Vec<Value>, defined: &[Value], strings: Strings) {
+    let mut partners = pair(live, defined, strings);
+    for (index, item) in defined.iter().enumerate() {
+        if partners.contains(&Some(index)) {
+            continue;
+        }
+        let is_namesake = |candidate: &Value| name(item).is_some() && name(item) == name(candidate);
+        match live
+            .iter_mut()
+            .zip(&mut partners)
+            .find(|(candidate, partner)| partner.is_none() && is_namesake(candidate))
+        {
+            Some((namesake, partner)) => {
+                overlay(namesake, item, strings);
+                *partner = Some(index);
+            }
+            None => live.push(without_nulls(item)),
+        }
+    }
+}
+
+/// For each live item, the defined item that it satisfies, in a maximum one-to-one pairing.
+fn pair(live: &[Value], defined: &[Value], strings: Strings) -> Vec<Option<usize>> {
+    let fits = |item: &Value| {
+        let strings = if item.is_string() { Strings::Text } else { strings };
+        live.iter()
+            .enumerate()
+            .filter(|(_, candidate)| satisfies(candidate, item, strings))
+            .map(|(at, _)| at)
+            .collect()
+    };
+    let candidates: Vec<Vec<usize>> = defined.iter().map(fits).collect();
+    let mut partners = vec![None; live.len()];
+    // Named items go first, so that each gets its namesake where it can.
+    let (named, nameless): (Vec<_>, Vec<_>) =
+        defined.iter().enumerate().partition(|(_, item)| name(item).is_some());
+    for (index, _) in named.into_iter().chain(nameless) {
+        seat(index, &candidates, &mut partners);
+    }
+    partners
+}
+
+/// Finds `item` a free live item, moving others along if need be. Breadth first, so that a long
+/// list cannot overflow the stack.
+fn seat(item: usize, candidates: &[Vec<usize>], partners: &mut [Option<usize>]) {
+    // For each live item reached: the defined item that would take it, and the place that it leaves.
+    let mut reached = std::collections::HashMap::new();
+    let mut unseated = std::collections::VecDeque::from([(item, None)]);
+    while let Some((mover, leaves)) = unseated.pop_front() {
+        for &place in candidates.get(mover).into_iter().flatten() {
+            if reached.contains_key(&place) {
+                continue;
+            }
+            reached.insert(place, (mover, leaves));
+            if let Some(&Some(occupant)) = partners.get(place) {
+                unseated.push_back((occupant, Some(place)));
+                continue;
+            }
+            let mut next = Some(place);
+            while let Some((partner, &(mover, leaves))) =
+                next.and_then(|place| partners.get_mut(place).zip(reached.get(&place)))
+            {
+                (*partner, next) = (Some(mover), leaves);
+            }
+            return;
+        }
+    }
+}
+
+/// Whether laying `defined` over `live` would change nothing that the server keeps.
+fn satisfies(live: &Value, defined: &Value, strings: Strings) -> bool {
+    match (live, defined) {
+        (Value::Object(_), Value::Null) => true,
+        (Value::Object(live), Value::Object(defined)) => {
+            defined.iter().all(|(key, defined)| match live.get(key) {
+                Some(live) => satisfies(live, defined, strings_under(key, strings)),
+                None => is_omitted_when_stored(defined),
+            })
+        }
+        (Value::Array(live), Value::Array(defined)) => {
+            pair(live, defined, strings).iter().flatten().count() == defined.len()
+        }
+        _ => same_scalar(live, defined, strings),
+    }
+}
+
+fn is_omitted_when_stored(value: &Value) -> bool {
+    value.is_null()
+        || *value == false
+        || *value == 0
+        || *value == ""
+        || value.as_array().is_some_and(Vec::is_empty)
+}
+
+fn same_scalar(live: &Value, defined: &Value, strings: Strings) -> bool {
+    match (live, defined) {
+        (Value::String(live), Value::String(defined)) => {
+            live == defined || strings == Strings::Quantities && quantity::equal(live, defined)
+        }
+        (Value::String(live), Value::Number(defined)) => *live == defined.to_string(),
+        (Value::String(text), Value::Bool(flag)) | (Value::Bool(flag), Value::String(text)) => {
+            text.parse() == Ok(*flag)
+        }
+        _ => live == defined,
+    }
+}
+
+fn strings_under(key: &str, outer: Strings) -> Strings {
+    let is_text =
+        matches!(key, "labels" | "annotations" | "matchLabels" | "nodeSelector" | "selector" | "env");
+    if is_text { Strings::Text } else { outer }
+}
+
+fn name(item: &Value) -> Option<&str> {
+    item.get("name")?.as_str().filter(|name| !name.is_empty())
+}
+
+fn without_nulls(value: &Value) -> Value {
+    let mut value = value.clone();
+    common::objects::manifests::drop_nulls(&mut value);
+    value
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    fn merged(live: &Value, defined: &Value) -> Value {
+        let wrap = |value: &Value| Object::from_iter([("spec".to_owned(), value.clone())]);
+        must_have(&wrap(live), &wrap(defined)).remove("spec").unwrap_or_default()
+    }
+
+    #[test]
+    fn what_complies_is_left_alone() {
+        for (live, defined) in [
+            (json!(["y", "z", "x"]), json!(["x", "y"])),
+            (json!(["x"]), json!([])),
+            (json!({"memory": "1024Mi"}), json!({"memory": "1Gi"})),
+            (json!({"a": true, "b": "1"}), json!({"a": "true", "b": 1})),
+            (json!({"map": {"k": 1}}), json!({"map": null, "absent": null})),
+            (json!([{"k": 1, "j": 2}, {"k": 1, "j": 3}]), json!([{"k": 1}, {"k": 1, "j": 2}])),
+            (json!([{"port": 1}]), json!([{"port": 1, "readOnly": false}])),
+        ] {
+            assert_eq!(merged(&live, &defined), live, "{defined}");
+        }
+    }
+
+    #[test]
+    fn what_differs_is_repaired_in_place() {
+        for (live, defined, expected) in [
+            (json!(["x"]), json!(["x", "x"]), json!(["x", "x"])),
+            (json!({"gone": 1, "kept": 2}), json!({"gone": null}), json!({"kept": 2})),
+            (
+                json!({"labels": {"v": "1.1"}}),
+                json!({"labels": {"v": "1.10"}}),
+                json!({"labels": {"v": "1.10"}}),
+            ),
+            (
+                json!([{"name": "a"}, {"name": "b", "v": 1, "w": 1}]),
+                json!([{"name": "b", "v": 2}]),
+                json!([{"name": "a"}, {"name": "b", "v": 2, "w": 1}]),
+            ),
+        ] {
+            assert_eq!(merged(&live, &defined), expected, "{defined}");
+        }
+    }
+
+    #[test]
+    fn a_secrets_text_is_compared_with_its_data() {
+        let object = |value: Value| value.as_object().unwrap().clone();
+        let live = object(json!({"kind": "Secret", "data": {"a": "eA==", "b": "eQ=="}}));
+        assert_eq!(must_have(&live, &object(json!({"kind": "Secret", "stringData": {"a": "x"}}))), live);
+    }
+
+    fn values() -> impl Strategy<Value = Value> {
+        let scalar = prop_oneof![(1..3).prop_map(Value::from), "[xy]".prop_map(Value::from)];
+        scalar.prop_recursive(3, 20, 3, |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+                prop::collection::btree_map("a|b|name", inner, 0..3).prop_map(Value::from_iter),
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(common::seeded!())]
+
+        #[test]
+        fn enforcing_complies_and_doing_it_again_changes_nothing(live in values(), defined in values()) {
+            let once = merged(&live, &defined);
+            prop_assert!(satisfies(&once, &defined, Strings::Quantities));
+            prop_assert_eq!(merged(&once, &defined), once);
+        }
+
+        #[test]
+        fn nothing_that_is_not_named_is_removed(kept in values(), live in values(), defined in values()) {
+            let once = merged(&json!({"kept": kept, "list": [live]}), &json!({"list": [defined]}));
+            prop_assert_eq!(&once["kept"], &kept);
+            prop_assert!(name(&live).is_some() || once["list"][0] == live);
+        }
+    }
+}
