@@ -119,14 +119,13 @@ impl History {
                         if object.is_some() { old.object == *object } else { old.source == *source }
                     };
                     let last_good = self.record.sources.iter().filter(stands_for);
-held.extend(last_good.map(|old| Held { source: source.clone(), ..old.clone() }),
-                    );
+                    held.extend(last_good.map(|old| Held { source: source.clone(), ..old.clone() }));
                 }
             }
         }
         // A source that has never been good may be a mistyped edit of one that was.
-let never_good = |reading: &Reading| !held.iter().any(|held| held.source == reading.source);
-if readings.iter().any(|reading| reading.result.is_err() && never_good(reading)) {
+        let never_good = |reading: &Reading| !held.iter().any(|held| held.source == reading.source);
+        if readings.iter().any(|reading| reading.result.is_err() && never_good(reading)) {
             let is_read = |old: &&Held| readings.iter().any(|reading| reading.source == old.source);
             held.extend(self.record.sources.iter().filter(|old| !is_read(old)).cloned());
         }

@@ -20,7 +20,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use common::{
-    objects::{crd, manifests::Files},
+    objects::crd,
     process::{self, Binary},
 };
 use kube::CustomResourceExt;
@@ -42,12 +42,7 @@ enum Command {
     /// Lists the certificates in files, and exits with 3 if one cannot be read in full
     Inspect(Inspect),
     /// Turns trust-manager's Bundles into TrustBundles
-    Convert {
-        #[command(flatten)]
-        files: Files,
-        #[command(flatten)]
-        settings: Convert,
-    },
+    Convert(Convert),
     /// Prints the CRD
     Crds,
 }
@@ -57,7 +52,7 @@ fn main() -> ExitCode {
         Command::Run(run) => process::online(&run.process.cluster, run.run()),
         Command::Once(once) => process::online(&once.cluster, once.run()),
         Command::Inspect(inspect) => inspect.run(),
-        Command::Convert { files, settings } => process::offline(settings.run(&files)),
+        Command::Convert(convert) => process::offline(convert.run()),
         Command::Crds => process::offline(crd::to_yaml([api::TrustBundle::crd()])),
     }
 }

@@ -17,21 +17,30 @@ pub struct Pair {
 
 impl Authority {
     pub fn new(name: &str) -> Result<Self> {
-        Self::with(name, |_| ())
-    }
-
-    pub fn with(name: &str, adjust: impl FnOnce(&mut CertificateParams)) -> Result<Self> {
         let mut params = params(name, None, &[])?;
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        adjust(&mut params);
         let key = KeyPair::generate()?;
         let pair = Pair { certificate: params.self_signed(&key)?.pem(), key: key.serialize_pem() };
         Ok(Self { pair, issuer: Issuer::new(params, key) })
     }
 
     pub fn issue(&self, name: &str, organization: Option<&str>, hosts: &[&str]) -> Result<Pair> {
+        self.sign(params(name, organization, hosts)?)
+    }
+
+    pub fn issue_with(
+        &self,
+        name: &str,
+        hosts: &[&str],
+        adjust: impl FnOnce(&mut CertificateParams),
+    ) -> Result<Pair> {
+        let mut params = params(name, None, hosts)?;
+        adjust(&mut params);
+        self.sign(params)
+    }
+
+    fn sign(&self, mut params: CertificateParams) -> Result<Pair> {
         let key = KeyPair::generate()?;
-        let mut params = params(name, organization, hosts)?;
         params.use_authority_key_identifier_extension = true;
         Ok(Pair { certificate: params.signed_by(&key, &self.issuer)?.pem(), key: key.serialize_pem() })
     }

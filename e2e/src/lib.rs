@@ -6,6 +6,8 @@ pub mod audit;
 pub mod certificates;
 pub mod cluster;
 pub mod controller;
+pub mod https;
+pub mod objects;
 pub mod programs;
 pub mod s3;
 pub mod user;

@@ -3,7 +3,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 /// Only a failing test waits this long, so it can be generous.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -21,6 +21,11 @@ pub fn eventually<T>(mut check: impl FnMut() -> Result<T>) -> Result<T> {
             }
         }
     }
+}
+
+/// Waits until `holds` says yes. `what` completes "it is still not true that".
+pub fn until(what: &str, mut holds: impl FnMut() -> Result<bool>) -> Result<()> {
+    eventually(|| holds()?.then_some(()).with_context(|| format!("it is still not true that {what}")))
 }
 
 /// An error that more waiting cannot mend.

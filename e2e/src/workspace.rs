@@ -23,10 +23,11 @@ pub fn binary(name: &str) -> Result<PathBuf> {
     Ok(folder.context("cannot find the target folder")?.join(name))
 }
 
-/// Brings the binaries up to date, unless this program was started without cargo.
-pub fn build() -> Result<()> {
+/// Brings the binaries up to date, unless this program was started without cargo. `targets` must
+/// be those that cargo built this program with, or it builds other features of every dependency.
+pub fn build(targets: &str) -> Result<()> {
     let Some(mut cargo) = cargo() else { return Ok(()) };
-    cargo.args(["build", "--workspace", "--bins"]);
+    cargo.args(["build", "--workspace", targets]);
     if !cfg!(debug_assertions) {
         cargo.arg("--release");
     }

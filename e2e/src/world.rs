@@ -101,6 +101,11 @@ impl World {
         self.settle()
     }
 
+    /// Includes a replica in the final checks.
+    pub fn look_after(&mut self, controller: Controller) {
+        self.controllers.push(controller);
+    }
+
     /// Stops it as Kubernetes would, and returns its flags.
     pub fn stop(&mut self, binary: &str) -> Result<Vec<String>> {
         let index = self.controllers.iter().position(|controller| controller.binary == binary);

@@ -17,6 +17,9 @@ use crate::{
 
 #[derive(Args, Debug)]
 pub struct Convert {
+    #[command(flatten)]
+    files: Files,
+
     /// trust-manager's --trust-namespace, where its sources are
     #[arg(long, value_name = "NAME", default_value = "cert-manager", value_parser = validate::name)]
     trust_namespace: String,
@@ -98,9 +101,9 @@ struct Store {
 }
 
 impl Convert {
-    pub fn run(&self, files: &Files) -> anyhow::Result<String> {
+    pub fn run(&self) -> anyhow::Result<String> {
         let warn = &mut |warning| eprintln!("warning: {warning}");
-        let bundles = manifests::of_kind::<Bundle>(&files.read()?, warn)?;
+        let bundles = manifests::of_kind::<Bundle>(&self.files.read()?, warn)?;
         ensure!(!bundles.is_empty(), "the files hold no Bundle of trust.cert-manager.io");
         let mut converted = Vec::new();
         for bundle in bundles {

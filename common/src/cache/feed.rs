@@ -83,7 +83,7 @@ impl<K: Cached> Feed<K> {
         let requests = watch.kind.requests(self.namespace.as_deref());
         let mut params = ListParams {
             label_selector: watch.labels.clone(),
-            field_selector: watch.fields.clone(),
+            field_selector: watch.fields(),
             limit: Some(PAGE_SIZE),
             ..ListParams::default()
         };
@@ -115,7 +115,7 @@ impl<K: Cached> Feed<K> {
         let requests = watch.kind.requests(self.namespace.as_deref());
         let params = WatchParams {
             label_selector: watch.labels.clone(),
-            field_selector: watch.fields.clone(),
+            field_selector: watch.fields(),
             timeout: Some(WATCH_SECONDS),
             ..WatchParams::default()
         };

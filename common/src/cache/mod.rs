@@ -120,6 +120,11 @@ impl<K: Cached> Cache<K> {
         self.list(pass, Topic::All).await
     }
 
+    /// Says whether the kind can be read at all. A no is not a failed read: nothing was asked for.
+    pub async fn readable(&self) -> Result<(), ReadError> {
+        Ok(self.shared.settled().await?)
+    }
+
     /// For what only a report needs: empty while the kind cannot be read, which is no failed read.
     pub async fn all_if_readable(&self, pass: &Pass) -> Vec<Arc<K>> {
         self.subscribe(pass, Topic::All);

@@ -13,7 +13,7 @@ pub struct Watch<K> {
     /// Empty means all namespaces; `None` leaves it to `--namespace`.
     pub(crate) namespaces: Option<Vec<String>>,
     pub(crate) labels: Option<String>,
-    pub(super) fields: Option<String>,
+    pub(crate) name: Option<String>,
     pub(crate) verbs: Vec<Verb>,
     /// The watch carries metadata only, and an object is fetched when it is read.
     pub(super) on_demand: bool,
@@ -49,7 +49,7 @@ impl<K: Cached> Watch<K> {
             kind,
             namespaces: None,
             labels: None,
-            fields: None,
+            name: None,
             verbs: vec![Verb::List, Verb::Watch],
             on_demand: false,
             for_user: false,
@@ -82,13 +82,17 @@ impl<K: Cached> Watch<K> {
     }
 
     pub fn named(self, name: &str) -> Self {
-        Self { fields: Some(format!("metadata.name={name}")), ..self }
+        Self { name: Some(name.to_owned()), ..self }
     }
 
     /// Adds permissions for the start-up check.
     pub fn needing(mut self, verbs: &[Verb]) -> Self {
         self.verbs.extend(verbs);
         self
+    }
+
+    pub(super) fn fields(&self) -> Option<String> {
+        self.name.as_ref().map(|name| format!("metadata.name={name}"))
     }
 
     /// One list and watch runs for each scope; `None` is the whole cluster.

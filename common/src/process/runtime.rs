@@ -113,7 +113,11 @@ impl Runtime {
     pub fn cache<K: Cached>(&mut self, mut watch: Watch<K>) -> Cache<K> {
         watch.namespaces.get_or_insert_with(|| self.flags.namespaces.clone());
         for scope in watch.scopes() {
-            self.require(Permission::on(&watch.kind).in_namespace(scope), &watch.verbs);
+            let permission = Permission::on(&watch.kind).in_namespace(scope);
+            self.require(
+                watch.name.iter().fold(permission, |permission, name| permission.named(name)),
+                &watch.verbs,
+            );
         }
         self.needs.kinds.insert(watch.kind.clone());
         let (cache, feed) = Cache::new(watch, self.server.clone());

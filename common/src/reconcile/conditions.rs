@@ -39,7 +39,8 @@ impl Notice {
     }
 }
 
-/// The part of a status that every kind shares.
+// Flattened into every kind's status, which then takes this description.
+/// What the controller last found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Conditions {

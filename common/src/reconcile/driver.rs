@@ -97,9 +97,9 @@ impl<R: Reconciler> Task for Driver<R> {
             return Ok(());
         };
         if !self.reconciler.may_act(pass).await? {
-return Ok(());
-}
-let (mut meta, stored) = match &decoded {
+            return Ok(());
+        }
+        let (mut meta, stored) = match &decoded {
             Ok(object) => (object.meta().clone(), object.status().cloned()),
             Err(broken) => {
                 let status = broken.status.as_ref().and_then(|raw| serde_json::from_str(raw.get()).ok());

@@ -37,7 +37,7 @@ use crate::{certificates::Authority, programs::Programs, workspace};
 
 pub struct Cluster {
     pub state: State,
-    authority: Authority,
+    pub authority: Authority,
     supervisor: Child,
     /// The process whose namespaces reach pods, if there is a node.
     node_pid: Option<u32>,

@@ -1,0 +1,100 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: policy-controller
+  namespace: ballast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ballast-policy-controller
+rules:
+  # The intents and bindings served.
+  - apiGroups: [intent.security.nimbus.com]
+    resources: [securityintents, securityintentbindings]
+    verbs: [list, watch]
+  # What bindings become.
+  - apiGroups: [intent.security.nimbus.com]
+    resources: [nimbuspolicies]
+    verbs: [get, list, watch, create, patch, delete]
+  # Reports on all three.
+  - apiGroups: [intent.security.nimbus.com]
+    resources: [securityintents/status, securityintentbindings/status, nimbuspolicies/status]
+    verbs: [patch]
+  # Needed to name them as owners with blockOwnerDeletion.
+  - apiGroups: [intent.security.nimbus.com]
+    resources: [securityintentbindings/finalizers, nimbuspolicies/finalizers]
+    verbs: [update]
+  # Enforces intents.
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [get, list, watch, create, patch, delete]
+  # The ConfigurationPolicies served. Patch is for the finalizer of pruning.
+  - apiGroups: [policy.open-cluster-management.io]
+    resources: [configurationpolicies]
+    verbs: [list, watch, patch]
+  # Reports on them.
+  - apiGroups: [policy.open-cluster-management.io]
+    resources: [configurationpolicies/status]
+    verbs: [patch]
+  # Tells an uninstall, which deletes nothing, from a deletion that the user asked for.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [configurationpolicies.policy.open-cluster-management.io]
+    verbs: [get]
+  # Evaluates namespace selectors.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  # Tells users what is wrong, in `kubectl describe`.
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: ballast-policy-controller
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-policy-controller}
+subjects:
+  - {kind: ServiceAccount, name: policy-controller, namespace: ballast-system}
+---
+# What ConfigurationPolicies may manage. Narrow it to the kinds that yours do, or leave it out
+# if you use only intents.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ballast-policy-controller-managed-objects
+rules:
+  # Even an informing policy needs update, for the dry run that accounts for defaults.
+  - apiGroups: ["*"]
+    resources: ["*"]
+    verbs: [get, list, watch, create, update, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: ballast-policy-controller-managed-objects
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-policy-controller-managed-objects}
+subjects:
+  - {kind: ServiceAccount, name: policy-controller, namespace: ballast-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: policy-controller
+  namespace: ballast-system
+rules:
+  # Leader election.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: policy-controller
+  namespace: ballast-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: policy-controller}
+subjects:
+  - {kind: ServiceAccount, name: policy-controller, namespace: ballast-system}

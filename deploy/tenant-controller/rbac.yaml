@@ -1,0 +1,113 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: tenant-controller
+  namespace: ballast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ballast-tenant-controller
+rules:
+  # The objects served.
+  - apiGroups: [minio.min.io]
+    resources: [tenants]
+    verbs: [list, watch]
+  # Reports on them.
+  - apiGroups: [minio.min.io]
+    resources: [tenants/status]
+    verbs: [patch]
+  # Needed to name a Tenant as an owner with blockOwnerDeletion.
+  - apiGroups: [minio.min.io]
+    resources: [tenants/finalizers]
+    verbs: [update]
+  # Reads the Secrets that Tenants name, and keeps the generated ones and the Services.
+  - apiGroups: [""]
+    resources: [secrets, services]
+    verbs: [get, list, watch, create, patch, delete]
+  # Resolves env[].valueFrom, and reads the cluster's CA.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch]
+  # Creates the servers' account when it is absent.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [get, list, watch, create]
+  # Restarts servers, and tries a new image in a pod of its own.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch, create, delete]
+  # Grows volumes. It never deletes one.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list, watch, patch]
+  # Makes sure that no certificate gets a node's name as its subject.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
+  # Runs the pools and KES, and removes a pool once it is drained.
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list, watch, create, patch, delete]
+  # Keeps drains from costing a quorum.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
+  # For spec.prometheusOperator.
+  - apiGroups: [monitoring.coreos.com]
+    resources: [podmonitors]
+    verbs: [get, list, watch, create, patch, delete]
+  # Removes the rights of the MinIO Operator's helper containers once they are gone.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: [get, list, watch, delete]
+  # Asks for automatic certificates.
+  - apiGroups: [certificates.k8s.io]
+    resources: [certificatesigningrequests]
+    verbs: [list, watch, create, delete]
+  # Approves its own requests.
+  - apiGroups: [certificates.k8s.io]
+    resources: [certificatesigningrequests/approval]
+    verbs: [patch]
+  # The signers that it may approve for. Add yours if you pass --csr-signer.
+  - apiGroups: [certificates.k8s.io]
+    resources: [signers]
+    resourceNames: [kubernetes.io/kubelet-serving, beta.eks.amazonaws.com/app-serving]
+    verbs: [approve]
+  # Holds the MinIO Operator's Lease, so that the two never act at once.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [minio-operator-lock]
+    verbs: [list, watch, patch]
+  # Tells users what is wrong, in `kubectl describe`.
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: ballast-tenant-controller
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-tenant-controller}
+subjects:
+  - {kind: ServiceAccount, name: tenant-controller, namespace: ballast-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: tenant-controller
+  namespace: ballast-system
+rules:
+  # Leader election.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: tenant-controller
+  namespace: ballast-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant-controller}
+subjects:
+  - {kind: ServiceAccount, name: tenant-controller, namespace: ballast-system}

@@ -1,0 +1,47 @@
+//! A verified HTTPS request to an address in the cluster, under a name of the caller's choice.
+
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned, crypto::aws_lc_rs};
+
+use crate::cluster::Cluster;
+
+/// Trusts only `ca`. `address` is `IP` or `IP:PORT`; an empty `token` sends none.
+pub fn get(
+    cluster: &Cluster,
+    address: &str,
+    host: &str,
+    path: &str,
+    ca: &str,
+    token: &str,
+) -> Result<String> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(
+        common::pki::read(ca.as_bytes())?.certificates.iter().map(|c| c.der().into()),
+    );
+    let config = ClientConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(roots)
+        .with_no_client_auth();
+    let address = if address.contains(':') { address.to_owned() } else { format!("{address}:443") };
+    let stream = cluster.on_its_network(|| Ok(TcpStream::connect(&address)?))?;
+    stream.set_read_timeout(Some(Duration::from_secs(30)))?;
+    let mut stream =
+        StreamOwned::new(ClientConnection::new(Arc::new(config), host.to_owned().try_into()?)?, stream);
+
+    // HTTP/1.0 has no chunks, and ends the reply by closing.
+    let authorization =
+        if token.is_empty() { String::new() } else { format!("Authorization: Bearer {token}\r\n") };
+    write!(stream, "GET {path} HTTP/1.0\r\nHost: {host}\r\n{authorization}\r\n")?;
+    let mut reply = String::new();
+    stream.read_to_string(&mut reply)?;
+    let (head, body) = reply.split_once("\r\n\r\n").context("no reply")?;
+    ensure!(head.starts_with("HTTP/1.0 200"), "{head}");
+    Ok(body.to_owned())
+}

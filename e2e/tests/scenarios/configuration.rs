@@ -1,0 +1,185 @@
+use anyhow::Result;
+use e2e::{
+    user::{items, ready_message, text},
+    world::{POLICIES, SECRET_MARKER, World},
+};
+use serde_json::{Value, json};
+
+crate::scenarios! {
+    ControlPlane a_policy_informs_and_then_enforces,
+    ControlPlane with_pruning_off_nothing_is_ever_deleted,
+    ControlPlane delete_if_created_takes_only_what_the_policy_made,
+    ControlPlane delete_all_takes_what_is_managed_and_only_while_enforcing,
+    ControlPlane an_error_anywhere_stops_all_pruning,
+    ControlPlane uninstalling_the_crd_prunes_nothing,
+}
+
+const POLICY: &str = "ConfigurationPolicy";
+
+fn template(namespace: Option<&str>, name: &str) -> Value {
+    let mut metadata = json!({"name": name});
+    if let Some(namespace) = namespace {
+        metadata["namespace"] = namespace.into();
+    }
+    let definition =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"value": "wanted"}});
+    json!({"complianceType": "musthave", "objectDefinition": definition})
+}
+
+/// An enforcing policy in `default`, for one ConfigMap.
+pub fn policy(name: &str, namespace: &str, config_map: &str) -> Value {
+    json!({
+        "apiVersion": "policy.open-cluster-management.io/v1",
+        "kind": POLICY,
+        "metadata": {"namespace": "default", "name": name},
+        "spec": {"remediationAction": "enforce", "object-templates": [template(Some(namespace), config_map)]},
+    })
+}
+
+/// Applies the policy `p`, for ConfigMaps in the selected namespaces, and waits for it.
+fn manage(world: &World, pruning: Option<&str>, namespaces: &[&str], config_maps: &[&str]) -> Result<()> {
+    let mut policy = policy("p", "", "");
+    policy["spec"]["object-templates"] = config_maps.iter().map(|name| template(None, name)).collect();
+    policy["spec"]["namespaceSelector"] = json!({"include": namespaces});
+    if let Some(pruning) = pruning {
+        policy["spec"]["pruneObjectBehavior"] = pruning.into();
+    }
+    world.apply_all([&policy])?;
+    world.wait_ready(POLICY, "default/p").map(drop)
+}
+
+fn remove_policy(world: &mut World) -> Result<()> {
+    world.delete(POLICY, "default/p")?;
+    world.wait_gone(POLICY, "default/p")?;
+    world.settle()
+}
+
+fn users_own(world: &World, namespace: &str, name: &str) -> Result<()> {
+    world.apply(&format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{namespace: {namespace}, name: {name}}}, data: {{mine: kept}}}}"))
+}
+
+pub fn config_maps(world: &World, namespace: &str) -> Result<Vec<String>> {
+    let names = world
+        .list("ConfigMap", Some(namespace))?
+        .into_iter()
+        .map(|found| text(&found["metadata"]["name"]).to_owned());
+    Ok(names.filter(|name| name != "kube-root-ca.crt").collect())
+}
+
+fn a_policy_informs_and_then_enforces(world: &mut World) -> Result<()> {
+    world.run(POLICIES, &[])?;
+    users_own(world, "default", "differs")?;
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"namespace": "default", "name": "s"}, "stringData": {"k": SECRET_MARKER}});
+    let mut policy = policy("p", "", "");
+    policy["spec"] = json!({"object-templates": [
+        template(Some("default"), "absent"),
+        template(Some("default"), "differs"),
+        {"complianceType": "MustHave", "objectDefinition": secret},
+    ]});
+    world.apply_all([&policy])?;
+    let informed = world.wait_reason(POLICY, "default/p", "NonCompliant")?;
+    assert_eq!(
+        ready_message(&informed),
+        "NonCompliant; violation - configmaps [absent] not found in namespace default; \
+         violation - configmaps [differs] found but not as specified in namespace default; \
+         violation - secrets [s] not found in namespace default"
+    );
+    assert_eq!(config_maps(world, "default")?, ["differs"]);
+
+    world.patch(POLICY, "default/p", json!({"spec": {"remediationAction": "Enforce"}}))?;
+    let status = &world.wait_ready(POLICY, "default/p")?["status"];
+    assert_eq!(status["compliant"], "Compliant");
+    let created: Vec<_> = items(&status["relatedObjects"])
+        .iter()
+        .map(|related| &related["properties"]["createdByPolicy"])
+        .collect();
+    assert_eq!(created, [true, false, true]);
+    assert!(text(&status["history"][1]["message"]).contains("[differs] was updated successfully"));
+    assert_eq!(
+        world.get("ConfigMap", "default/differs")?["data"],
+        json!({"mine": "kept", "value": "wanted"})
+    );
+
+    world.patch("ConfigMap", "default/absent", json!({"data": {"value": "edited"}}))?;
+    world.wait_until("ConfigMap", "default/absent", |found| found["data"]["value"] == "wanted").map(drop)
+}
+
+fn with_pruning_off_nothing_is_ever_deleted(world: &mut World) -> Result<()> {
+    world.run(POLICIES, &[])?;
+    for (pruning, first, second) in [(None, "a", "b"), (Some("None"), "c", "d")] {
+        world.create_namespaces(&[first, second])?;
+        manage(world, pruning, &[first], &["old"])?;
+        manage(world, pruning, &[first], &["renamed"])?;
+        manage(world, pruning, &[second], &["renamed"])?;
+        remove_policy(world)?;
+        assert_eq!(config_maps(world, first)?, ["old", "renamed"]);
+        assert_eq!(config_maps(world, second)?, ["renamed"]);
+    }
+    assert!(world.writes(POLICIES)?.iter().all(|write| write.verb != "delete"));
+    Ok(())
+}
+
+fn delete_if_created_takes_only_what_the_policy_made(world: &mut World) -> Result<()> {
+    const PRUNING: Option<&str> = Some("DeleteIfCreated");
+    world.run(POLICIES, &[])?;
+    world.create_namespaces(&["a", "b"])?;
+    users_own(world, "a", "theirs")?;
+    manage(world, PRUNING, &["a"], &["old", "theirs"])?;
+    manage(world, PRUNING, &["a"], &["renamed", "theirs"])?;
+    assert_eq!(config_maps(world, "a")?, ["renamed", "theirs"]);
+    manage(world, PRUNING, &["b"], &["renamed", "replaced", "theirs"])?;
+    assert_eq!(config_maps(world, "a")?, ["theirs"]);
+
+    // While the controller is down, someone puts an object of their own in the place of ours.
+    world.stop(POLICIES)?;
+    world.delete("ConfigMap", "b/replaced")?;
+    users_own(world, "b", "replaced")?;
+    world.delete(POLICY, "default/p")?;
+    world.start(POLICIES, &[])?;
+    world.wait_gone(POLICY, "default/p")?;
+    assert_eq!(config_maps(world, "b")?, ["replaced"]);
+    Ok(())
+}
+
+fn delete_all_takes_what_is_managed_and_only_while_enforcing(world: &mut World) -> Result<()> {
+    world.run(POLICIES, &[])?;
+    users_own(world, "default", "theirs")?;
+    users_own(world, "default", "unrelated")?;
+    manage(world, Some("DeleteAll"), &["default"], &["ours", "theirs"])?;
+    world.patch(POLICY, "default/p", json!({"spec": {"remediationAction": "inform"}}))?;
+    remove_policy(world)?;
+    assert_eq!(config_maps(world, "default")?, ["ours", "theirs", "unrelated"]);
+
+    manage(world, Some("DeleteAll"), &["default"], &["ours", "theirs"])?;
+    remove_policy(world)?;
+    assert_eq!(config_maps(world, "default")?, ["unrelated"]);
+    Ok(())
+}
+
+fn an_error_anywhere_stops_all_pruning(world: &mut World) -> Result<()> {
+    world.run(POLICIES, &[])?;
+    manage(world, Some("DeleteIfCreated"), &["default"], &["c"])?;
+    for (field, mistake, reason) in
+        [("kind", json!("ConfigMapp"), "EvaluationFailed"), ("apiVersion", Value::Null, "InvalidSpec")]
+    {
+        let mut broken = template(None, "c");
+        broken["objectDefinition"][field] = mistake;
+        world.patch(POLICY, "default/p", json!({"spec": {"object-templates": [broken]}}))?;
+        world.wait_reason(POLICY, "default/p", reason)?;
+        assert_eq!(config_maps(world, "default")?, ["c"]);
+    }
+    // Nor did the errors make it forget what it had created.
+    manage(world, Some("DeleteIfCreated"), &["default"], &["d"])?;
+    assert_eq!(config_maps(world, "default")?, ["d"]);
+    Ok(())
+}
+
+fn uninstalling_the_crd_prunes_nothing(world: &mut World) -> Result<()> {
+    const CRD: &str = "configurationpolicies.policy.open-cluster-management.io";
+    world.run(POLICIES, &[])?;
+    manage(world, Some("DeleteAll"), &["default"], &["c"])?;
+    world.delete("CustomResourceDefinition", CRD)?;
+    world.wait_gone("CustomResourceDefinition", CRD)?;
+    assert_eq!(config_maps(world, "default")?, ["c"]);
+    Ok(())
+}

@@ -1,0 +1,197 @@
+//! What every binary has from `common`.
+
+use anyhow::Result;
+use e2e::{
+    audit,
+    controller::Controller,
+    user::{condition, ready_message},
+    wait::{eventually, until},
+    world::{POLICIES, SYSTEM_NAMESPACE, TENANTS, World},
+};
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+use crate::{configuration, intents};
+
+crate::scenarios! {
+    ControlPlane start_up_names_what_is_missing,
+    ControlPlane probes_and_metrics_tell_the_state,
+    ControlPlane one_replica_leads_and_hands_over,
+    ControlPlane a_frozen_leader_writes_nothing_after_its_successor_starts,
+    ControlPlane shards_serve_only_their_own,
+    ControlPlane a_paused_object_is_left_alone,
+    ControlPlane an_object_that_does_not_decode_fails_alone,
+}
+
+fn start_up_names_what_is_missing(world: &mut World) -> Result<()> {
+    let refusal = |binary, flags: &[&str]| -> Result<String> {
+        let output = world.command(binary)?.arg("run").args(flags).output()?;
+        assert_eq!(output.status.code(), Some(1));
+        Ok(String::from_utf8(output.stderr)?)
+    };
+    assert!(refusal(TENANTS, &[])?.contains("run `tenant-controller crds | kubectl apply -f -`"));
+    assert!(refusal(TENANTS, &["--kubeconfig=/nowhere"])?.contains("cannot read /nowhere"));
+    world.install_crds(TENANTS)?;
+    let said = refusal(TENANTS, &[])?;
+    assert!(
+        said.contains("patch tenants.minio.min.io/status")
+            && said.contains("deploy/tenant-controller/rbac.yaml"),
+        "{said}"
+    );
+    world.install(TENANTS)?;
+    until("the selector is refused", || {
+        Ok(refusal(TENANTS, &["--shard-selector=a=(b"])?.contains("--shard-selector"))
+    })?;
+
+    // Either of its two APIs is enough for the policy controller.
+    world.install(POLICIES)?;
+    world.delete("CustomResourceDefinition", "securityintents.intent.security.nimbus.com")?;
+    world.wait_gone("CustomResourceDefinition", "securityintents.intent.security.nimbus.com")?;
+    world.start(POLICIES, &[])?;
+    world.apply_all([&configuration::policy("p", "default", "c")])?;
+    world.wait_for("ConfigMap", "default/c").map(drop)
+}
+
+fn probes_and_metrics_tell_the_state(world: &mut World) -> Result<()> {
+    world.run(POLICIES, &[])?;
+    world.apply_all([&intents::binding("web", &["absent"], "web")])?;
+    world.wait_reason("SecurityIntentBinding", "default/web", "IntentMissing")?;
+    world.settle()?;
+
+    let controller = world.controller(POLICIES)?;
+    assert_eq!(
+        [controller.get(&world.cluster, "/healthz")?, controller.get(&world.cluster, "/readyz")?],
+        ["ok\n"; 2]
+    );
+    let metrics = controller.metrics(&world.cluster)?;
+    for (series, value) in [
+        (r#"ballast_passes_total{kind="SecurityIntentBinding"}"#, 1.0),
+        (r#"ballast_pass_duration_seconds_count{kind="SecurityIntentBinding"}"#, 1.0),
+        (r#"ballast_pass_errors_total{kind="SecurityIntentBinding",reason="IntentMissing"}"#, 1.0),
+        (r#"ballast_api_requests_total{result="ok",verb="patch"}"#, 1.0),
+        (r#"ballast_build_info{binary="policy-controller""#, 1.0),
+    ] {
+        assert_eq!(metrics.sum(series), value, "{series}");
+    }
+    assert!(metrics.sum("process_resident_memory_bytes") > 0.0);
+    assert!(!metrics.0.contains("web"), "a label holds an object's name");
+    assert!(
+        audit::requests_of(&world.cluster, POLICIES)?.iter().all(|request| request.user_agent == POLICIES)
+    );
+    Ok(())
+}
+
+fn leader_and_follower(world: &World) -> Result<(Controller, Controller)> {
+    world.install(POLICIES)?;
+    let mut leader = world.spawn(POLICIES, &[])?;
+    leader.settle(&world.cluster)?;
+    let follower = world.spawn(POLICIES, &[])?;
+    eventually(|| follower.get(&world.cluster, "/readyz"))?;
+    Ok((leader, follower))
+}
+
+fn one_replica_leads_and_hands_over(world: &mut World) -> Result<()> {
+    let (mut leader, mut follower) = leader_and_follower(world)?;
+    world.apply_all([&configuration::policy("p", "default", "c")])?;
+    world.wait_ready("ConfigurationPolicy", "default/p")?;
+    let metrics = follower.metrics(&world.cluster)?;
+    assert_eq!((metrics.sum("ballast_leader"), metrics.sum("ballast_passes_total")), (0.0, 0.0));
+
+    // Frozen, the follower cannot take the Lease before we see that it was let go.
+    follower.process.signal(Signal::SIGSTOP)?;
+    leader.process.signal(Signal::SIGTERM)?;
+    assert!(leader.process.wait_exit()?.success());
+    assert!(
+        world.get("Lease", &format!("{SYSTEM_NAMESPACE}/{POLICIES}"))?["spec"]["holderIdentity"].is_null()
+    );
+    world.delete("ConfigMap", "default/c")?;
+    follower.process.signal(Signal::SIGCONT)?;
+    follower.settle(&world.cluster)?;
+    world.wait_for("ConfigMap", "default/c")?;
+    world.look_after(follower);
+    Ok(())
+}
+
+fn a_frozen_leader_writes_nothing_after_its_successor_starts(world: &mut World) -> Result<()> {
+    let (mut leader, mut follower) = leader_and_follower(world)?;
+    leader.process.signal(Signal::SIGSTOP)?;
+    world.apply_all([&configuration::policy("p", "default", "c")])?;
+    world.wait_ready("ConfigurationPolicy", "default/p")?;
+    follower.settle(&world.cluster)?;
+
+    let writes = world.count_writes(POLICIES)?;
+    leader.process.signal(Signal::SIGCONT)?;
+    assert_eq!(leader.process.wait_exit()?.code(), Some(1));
+    assert_eq!(world.count_writes(POLICIES)?, writes);
+    world.look_after(follower);
+    Ok(())
+}
+
+fn shards_serve_only_their_own(world: &mut World) -> Result<()> {
+    world.install(POLICIES)?;
+    world.create_namespaces(&["other"])?;
+    for (name, namespace, shard) in
+        [("ours", "default", "a"), ("wrong-label", "default", "b"), ("wrong-place", "other", "a")]
+    {
+        let mut policy = configuration::policy(name, "default", name);
+        policy["metadata"] = json!({"namespace": namespace, "name": name, "labels": {"shard": shard}});
+        world.apply_all([&policy])?;
+    }
+    world.start(POLICIES, &["--namespace=default", "--shard-selector=shard=a"])?;
+    assert_eq!(configuration::config_maps(world, "default")?, ["ours"]);
+
+    // Another shard has a Lease of its own, and so works at the same time.
+    world.start(POLICIES, &["--shard-selector=shard=b"])?;
+    assert_eq!(configuration::config_maps(world, "default")?, ["ours", "wrong-label"]);
+    Ok(())
+}
+
+fn a_paused_object_is_left_alone(world: &mut World) -> Result<()> {
+    let pause = |world: &World, value: Option<&str>| {
+        world.patch(
+            "ConfigurationPolicy",
+            "default/p",
+            json!({"metadata": {"annotations": {"ballast.dev/paused": value}}}),
+        )
+    };
+    world.run(POLICIES, &[])?;
+    world.apply_all([&configuration::policy("p", "default", "c")])?;
+    world.wait_ready("ConfigurationPolicy", "default/p")?;
+
+    pause(world, Some("true"))?;
+    world.wait_until("ConfigurationPolicy", "default/p", |policy| {
+        condition(policy, "Paused")["status"] == "True"
+    })?;
+    world.delete("ConfigMap", "default/c")?;
+    world.check_promises()?;
+    assert_eq!(world.find("ConfigMap", "default/c")?, None);
+
+    pause(world, None)?;
+    world.wait_for("ConfigMap", "default/c")?;
+    world
+        .wait_until("ConfigurationPolicy", "default/p", |policy| condition(policy, "Paused").is_null())
+        .map(drop)
+}
+
+fn an_object_that_does_not_decode_fails_alone(world: &mut World) -> Result<()> {
+    world.install(POLICIES)?;
+    // The server takes any depth in a definition. Our parser stops at 128.
+    let mut deep = configuration::policy("deep", "default", "deep").to_string();
+    deep =
+        deep.replace(r#""value":"wanted""#, &format!(r#""value":{}0{}"#, "[".repeat(500), "]".repeat(500)));
+    let file = world.cluster.state.write("deep.json", deep)?;
+    let kubectl =
+        |world: &World, arguments: &[&str]| e2e::workspace::output(world.cluster.kubectl()?.args(arguments));
+    kubectl(world, &["create", "-f", &file.to_string_lossy()])?;
+    world.apply_all([&configuration::policy("good", "default", "good")])?;
+
+    world.start(POLICIES, &[])?;
+    world.wait_ready("ConfigurationPolicy", "default/good")?;
+    let status = kubectl(world, &["get", "configurationpolicy/deep", "--output=jsonpath={.status}"])?;
+    let deep = json!({"status": serde_json::from_str::<serde_json::Value>(&status)?});
+    assert_eq!(condition(&deep, "Stalled")["reason"], "Undecodable");
+    assert!(ready_message(&deep).contains("spec.object-templates[0].objectDefinition.data.value"), "{deep}");
+
+    world.apply_all([&configuration::policy("deep", "default", "deep")])?;
+    world.wait_ready("ConfigurationPolicy", "default/deep").map(drop)
+}

@@ -1,0 +1,39 @@
+mod plan;
+mod render;
+
+use std::process::ExitCode;
+
+use anyhow::Context;
+use common::{
+    api::{Key, Kind, Verb},
+    process::{Permission, RunFlags, Runtime},
+};
+
+pub use self::{plan::plan, render::render};
+use crate::{BINARY, api::Tenant, old_operator::OldOperator, settings::Settings, tenant::Tenants};
+
+pub async fn run(flags: &RunFlags, mut settings: Settings) -> anyhow::Result<ExitCode> {
+    let mut runtime = Runtime::connect(BINARY, &flags.cluster).await?;
+    settings.adapt_to(&runtime.server_version().await.context("cannot read the cluster's API")?);
+
+    runtime.require_where_served(
+        Permission::on(&Kind::of::<Tenant>()).subresource("finalizers"),
+        &[Verb::Update],
+    );
+    // An instance that is confined to namespaces may do without automatic certificates.
+    if runtime.namespaces().is_empty() {
+        let certificates = |plural| Permission::on_resource("certificates.k8s.io", plural);
+        runtime.require(
+            certificates("certificatesigningrequests"),
+            &[Verb::List, Verb::Watch, Verb::Create, Verb::Delete],
+        );
+        runtime.require(certificates("certificatesigningrequests").subresource("approval"), &[Verb::Patch]);
+        runtime.require(certificates("signers").named(settings.signer()), &[Verb::Approve]);
+    }
+    let old_operator = OldOperator::watch(&mut runtime, &settings, &[Verb::Patch]);
+    runtime.keep_running("OperatorLease", &Key::cluster("minio-operator"), old_operator.clone());
+    let (reconciler, tenants) = (Tenants::new(&mut runtime, settings, old_operator)?, runtime.served());
+    runtime.drive(tenants, reconciler);
+    runtime.run(flags).await?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,160 @@
+//! The Tenant reconciler. [`deploy`] makes the objects as planned; [`operate`] then sees to the
+//! servers that run from them.
+
+mod converge;
+mod decommission;
+mod deploy;
+mod erasure;
+mod health;
+pub mod inputs;
+mod issuer;
+mod names;
+mod notice;
+pub mod observe;
+mod operate;
+pub mod plan;
+mod pods;
+mod pools;
+pub mod preview;
+mod provision;
+mod render;
+mod report;
+mod rollout;
+mod storage;
+pub mod subjects;
+mod takeover;
+mod tls_files;
+pub mod validate;
+mod variables;
+
+use std::time::Duration;
+
+use common::{
+    api::Key,
+    process::{Gauges, Runtime},
+    reconcile::{Failure, Notice, Pass, Progress, Reconciler},
+};
+
+pub use self::report::legacy_state;
+use self::{
+    deploy::Deployment,
+    health::{Health, Servers},
+    issuer::Issuer,
+    names::{Names, S3_SERVICE},
+    observe::{Cluster, Observed},
+    validate::Valid,
+};
+use crate::{
+    api::{Tenant, TenantStatus},
+    old_operator::OldOperator,
+    settings::Settings,
+};
+
+/// No watch reports on MinIO's health.
+const POLL_WHILE_READY: Duration = Duration::from_secs(10);
+const POLL_OTHERWISE: Duration = Duration::from_secs(1);
+
+pub struct Tenants {
+    cluster: Cluster,
+    issuer: Issuer,
+    old_operator: OldOperator,
+    settings: Settings,
+    gauges: Gauges,
+}
+
+/// One pass over one Tenant.
+struct Work<'a> {
+    pass: &'a Pass,
+    tenants: &'a Tenants,
+    tenant: &'a Tenant,
+    names: Names,
+    observed: Observed,
+    notices: Vec<Notice>,
+}
+
+impl Tenants {
+    pub fn new(runtime: &mut Runtime, settings: Settings, old_operator: OldOperator) -> anyhow::Result<Self> {
+        Ok(Self {
+            cluster: Cluster::watch(runtime, false),
+            issuer: Issuer::new(runtime, settings.signer()),
+            gauges: runtime.gauges(&report::GAUGES)?,
+            old_operator,
+            settings,
+        })
+    }
+}
+
+impl Reconciler for Tenants {
+    type Object = Tenant;
+    type Status = TenantStatus;
+
+    async fn may_act(&self, pass: &Pass) -> Result<bool, Failure> {
+        Ok(self.old_operator.leases(pass).await?.is_empty())
+    }
+
+    async fn reconcile(
+        &self,
+        pass: &Pass,
+        tenant: &Tenant,
+        status: &mut TenantStatus,
+    ) -> Result<Progress, Failure> {
+        self.cluster.check_is_first(pass, tenant).await?;
+        let observed = self.cluster.observe(pass, tenant, &self.settings).await?;
+        let names = observed.names(tenant, &self.settings);
+        let valid = Valid::new(tenant, names.clone());
+        let mut work = Work { pass, tenants: self, tenant, names, observed, notices: Vec::new() };
+        let deployment = match &valid {
+            Ok(valid) => work.deploy(valid).await,
+            Err(invalid) => Err(invalid.clone()),
+        };
+
+        // Health is reported whatever is wrong with the spec.
+        let (servers, health) = work.check_health().await?;
+        status.available_replicas =
+            work.observed.pods.iter().filter(|pod| pods::is_ready(pod)).map(|_| 1).sum();
+        report::health(status, &health);
+        let tls = deployment.as_ref().ok().map(|deployment| &deployment.inputs.tls);
+        self.gauges.set(Key::of(&tenant.metadata), report::samples(&work.names, &health, tls));
+
+        let (valid, deployment): (Valid<'_>, Deployment) = (valid?, deployment?);
+        let outcome = work.operate(&valid, &deployment, servers.as_ref(), &health, status).await;
+        if servers.is_some() && !matches!(outcome, Ok(Progress::Ready(_)) | Err(_)) {
+            pass.again_after(POLL_OTHERWISE);
+        }
+        status.standard.set_notices(&notice::ALL, &work.notices, pass.now());
+        outcome
+    }
+
+    fn forget(&self, key: &Key) {
+        self.issuer.forget(key);
+        self.gauges.forget(key);
+    }
+}
+
+impl Work<'_> {
+    /// The way to the servers, if any of them is ready.
+    async fn servers(&self) -> Result<Option<Servers>, Failure> {
+        if !self.observed.pods.iter().any(|pod| pods::is_ready(pod)) {
+            return Ok(None);
+        }
+        let cluster = &self.tenants.cluster;
+        let mut secrets = self.observed.secrets.clone();
+        // This pass may have just written these.
+        cluster
+            .secrets
+            .get(self.pass, &self.names.key(self.names.server_secret()))
+            .await?
+            .into_iter()
+            .for_each(|secret| secrets.update(secret));
+        let service = cluster.services.get(self.pass, &self.names.key(S3_SERVICE)).await?;
+        self.pass.leave_slot();
+        Ok(service.and_then(|service| Servers::new(self.tenant, &self.names, &secrets, &service)))
+    }
+
+    async fn check_health(&self) -> Result<(Option<Servers>, Health), Failure> {
+        let Some(servers) = self.servers().await? else { return Ok((None, Health::NoServerReady)) };
+        let health = Health::of(&servers.service, pools::drive_count(&self.observed.stateful_sets)).await;
+        self.pass.again_after(POLL_WHILE_READY);
+        Ok((Some(servers), health))
+    }
+}

@@ -1,0 +1,123 @@
+//! The second half of a pass: restarts, volumes, draining and what is inside the tenant.
+
+use std::sync::Arc;
+
+use common::reconcile::{Failure, Progress};
+use k8s_openapi::{api::apps::v1::StatefulSet, apimachinery::pkg::apis::meta::v1::Time};
+
+use super::{
+    Work,
+    converge::Converger,
+    decommission,
+    deploy::Deployment,
+    health::{Health, Servers},
+    notice, pods,
+    provision::Provisioner,
+    report,
+    rollout::{Restart, Rollout},
+    storage,
+    takeover::Inheritance,
+    validate::Valid,
+};
+use crate::api::TenantStatus;
+
+impl Work<'_> {
+    pub(super) async fn operate(
+        &mut self,
+        valid: &Valid<'_>,
+        deployment: &Deployment,
+        servers: Option<&Servers>,
+        health: &Health,
+        status: &mut TenantStatus,
+    ) -> Result<Progress, Failure> {
+        let (pass, cluster, plan) = (self.pass, &self.tenants.cluster, &deployment.plan);
+        self.notices.extend(report::certificates(status, valid, &deployment.inputs.tls, pass.now()));
+        let pools = match &deployment.applied {
+            Ok(pools) => pools,
+            Err(waiting) => return Ok(waiting.clone()),
+        };
+
+        // These stand apart: none of them waits for another, or for the servers.
+        let converger = Converger { pass, cluster, valid, observed: &self.observed, plan };
+        let (monitor, storage) =
+            tokio::join!(converger.monitor(), storage::grow(pass, &cluster.claims, valid, &plan.members));
+        let mut failures = Vec::from_iter(deployment.renewal.clone().err());
+        let mut notices =
+            monitor.map(Vec::from_iter).map_err(|failure| failures.push(failure)).unwrap_or_default();
+        notices.extend(storage.map_err(|failure| failures.push(failure)).unwrap_or_default());
+        self.notices.extend(notices);
+
+        let restarting = self.restart(deployment, pools, servers, health, status).await;
+        report::pools(status, valid, &plan.members, health.is_green() && restarting == Ok(None));
+        failures.extend(
+            pods::check_images_pull(
+                self.observed.pods.iter().chain(&self.observed.kes_pods).map(|pod| &**pod),
+            )
+            .err(),
+        );
+        let leaving = decommission::next_to_drain(valid, plan)
+            .map_err(|failure| failures.push(failure))
+            .unwrap_or_default();
+
+        let progress = match (restarting, health.shortfall(), servers) {
+            (Err(failure), ..) => Err(failure),
+            (Ok(Some(underway)), ..) | (_, Some(underway), _) => Ok(underway),
+            (.., None) => Ok(Progress::Underway {
+                reason: "WaitingForServers",
+                message: "no server pod is ready".to_owned(),
+            }),
+            (.., Some(Servers { service: client, .. })) => {
+                let (observed, notices) = (&self.observed, &mut self.notices);
+                failures.extend(Converger { pass, cluster, valid, observed, plan }.retire().await.err());
+                failures.extend(
+                    Provisioner { pass, cluster, client, valid, observed, plan }
+                        .provision(status, notices)
+                        .await
+                        .err(),
+                );
+                match leaving {
+                    Some(member) => {
+                        decommission::drain(pass, &cluster.stateful_sets, client, valid, member).await
+                    }
+                    None => Ok(Progress::Ready(format!("all {} drives are online", status.drives_online))),
+                }
+            }
+        };
+        Failure::worst(failures.into_iter().chain(progress.clone().err())).and(progress)
+    }
+
+    async fn restart(
+        &mut self,
+        Deployment { inputs, plan, .. }: &Deployment,
+        pools: &[Arc<StatefulSet>],
+        servers: Option<&Servers>,
+        health: &Health,
+        status: &mut TenantStatus,
+    ) -> Result<Option<Progress>, Failure> {
+        if plan.kes.is_some() && !self.observed.kes_pods.iter().any(|pod| pods::is_ready(pod)) {
+            // A server that starts without KES exits.
+            return Ok(Some(Progress::Underway {
+                reason: "WaitingForKes",
+                message: "no KES pod is ready".to_owned(),
+            }));
+        }
+        if plan.inheritance.holds() {
+            self.notices
+                .extend((plan.inheritance == Inheritance::HoldsWithRestartDue).then(notice::restart_due));
+            return Ok(None);
+        }
+        let rollout = Rollout::new(pools, &self.observed.pods, &inputs.tls, plan.can_roll, self.pass.now());
+        match rollout.restart() {
+            Restart::Due => self.notices.push(notice::restart_due()),
+            Restart::Together(_) => {
+                status.waiting_on_ready.get_or_insert(Time(self.pass.now()));
+            }
+            Restart::None | Restart::OneAtATime => {}
+        }
+        // It stays for as long as the restart is being waited out, so that it can be seen.
+        if !plan.can_roll && status.waiting_on_ready.is_some() {
+            self.notices.push(notice::restarts_together());
+        }
+        rollout.advance(self.pass, &self.tenants.cluster.pods, servers, health).await
+    }
+}
