@@ -3,10 +3,14 @@
 #![allow(clippy::indexing_slicing, clippy::disallowed_types)]
 
 pub mod audit;
+pub mod bench;
 pub mod certificates;
 pub mod cluster;
+pub mod conformance;
 pub mod controller;
+pub mod demo;
 pub mod https;
+mod kes;
 pub mod objects;
 pub mod programs;
 pub mod s3;

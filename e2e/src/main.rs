@@ -4,14 +4,28 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
-use e2e::cluster::{self, Cluster, Mode, State, exec::Exec};
+use e2e::{
+    bench::Bench,
+    cluster::{self, Cluster, Mode, State, exec::Exec},
+    conformance::Conformance,
+};
 
 /// Runs Ballast on an embedded, real Kubernetes cluster.
 #[derive(Parser)]
 #[command(bin_name = "cargo e2e")]
 enum Command {
+    /// Shows the three controllers at work, and keeps the cluster until Ctrl-C
+    Demo {
+        /// Clean up at once, and fail if anything failed or pods could not run
+        #[arg(long)]
+        check: bool,
+    },
+    /// Times the controllers against the API server's floor and, if given, a replaced operator
+    Bench(Bench),
+    /// Checks the replaced operators' own examples and CRDs against ours
+    Conformance(Conformance),
     /// Starts an empty cluster, and keeps it until Ctrl-C
     Cluster {
         /// Leave out the node, so that any user can run it
@@ -38,6 +52,18 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<()> {
     match command {
+        Command::Demo { check } => {
+            let (mut world, pods) = e2e::demo::tour()?;
+            if !check {
+                return stay_up(&world.cluster);
+            }
+            world.check_promises()?;
+            pods.context("everything else worked, but pods could not run")?;
+            println!("\nEverything worked.");
+            Ok(())
+        }
+        Command::Bench(bench) => bench.run(),
+        Command::Conformance(conformance) => conformance.run(),
         Command::Cluster { no_node } => {
             let cluster = Cluster::start(if no_node { Mode::ControlPlane } else { Mode::WithNode })?;
             stay_up(&cluster)
@@ -54,7 +80,9 @@ fn stay_up(cluster: &Cluster) -> Result<()> {
     println!("\nLook around from another terminal, as the same user:\n");
     println!("    export KUBECONFIG={}", cluster.kubeconfig().display());
     println!("    export PATH={}:$PATH", kubectl.parent().unwrap_or(&kubectl).display());
-    println!("\nCtrl-C stops the cluster and removes it.");
+    println!("    kubectl get pods --all-namespaces");
+    println!("\nLogs are in {}.", cluster.state.path("log").display());
+    println!("Ctrl-C stops the cluster and removes it.");
     let tokio = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     Ok(tokio.block_on(tokio::signal::ctrl_c())?)
 }

@@ -40,6 +40,27 @@ pub fn tenant(namespace: &str) -> Value {
     })
 }
 
+/// An object template for a ConfigMap that must hold `value: wanted`.
+pub fn config_map_template(namespace: Option<&str>, name: &str) -> Value {
+    let mut metadata = json!({"name": name});
+    if let Some(namespace) = namespace {
+        metadata["namespace"] = namespace.into();
+    }
+    let definition =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"value": "wanted"}});
+    json!({"complianceType": "musthave", "objectDefinition": definition})
+}
+
+/// An enforcing policy in `default`, for one ConfigMap.
+pub fn configuration_policy(name: &str, namespace: &str, config_map: &str) -> Value {
+    json!({
+        "apiVersion": "policy.open-cluster-management.io/v1",
+        "kind": "ConfigurationPolicy",
+        "metadata": {"namespace": "default", "name": name},
+        "spec": {"remediationAction": "enforce", "object-templates": [config_map_template(Some(namespace), config_map)]},
+    })
+}
+
 /// The fingerprints of the certificates in some PEM texts, sorted as in a bundle.
 pub fn fingerprints<'a>(pems: impl IntoIterator<Item = &'a str>) -> Result<Vec<String>> {
     let read = pki::read(pems.into_iter().collect::<String>().as_bytes())?;

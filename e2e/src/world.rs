@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, ops::Deref, process::Command};
 
 use anyhow::{Context, Result, ensure};
 use nix::sys::signal::Signal;
+use serde_json::json;
 
 use crate::{
     audit::{self, Request},
@@ -66,6 +67,22 @@ impl World {
             self.resource(text(&crd["spec"]["names"]["kind"]))?;
         }
         Ok(())
+    }
+
+    /// Serves a third party's kind, with a status and no schema.
+    pub fn add_schemaless_kind(&self, api_version: &str, kind: &str, scope: &str) -> Result<()> {
+        let ((group, version), plural) =
+            (api_version.split_once('/').context("no group")?, format!("{}s", kind.to_lowercase()));
+        let schema =
+            json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let version = json!({"name": version, "served": true, "storage": true, "subresources": {"status": {}}, "schema": schema});
+        self.apply_all([&json!({
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {"name": format!("{plural}.{group}")},
+            "spec": {"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": [version]},
+        })])?;
+        self.resource(kind).map(drop)
     }
 
     /// The binary, with the identity that is shipped for it.

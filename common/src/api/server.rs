@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use tokio::{sync::Semaphore, time::timeout};
 
 use super::{ApiError, Kind};
-use crate::process::Metrics;
+use crate::{objects::prune::RecentlyDeleted, process::Metrics};
 
 /// The client retries 429, 503 and 504 by itself, for minutes if nothing stops it.
 const DEADLINE: Duration = Duration::from_secs(30);
@@ -69,6 +69,7 @@ pub(crate) struct ApiServer {
     pub concurrency: usize,
     pub fence: Fence,
     pub metrics: Arc<Metrics>,
+    pub deleted: Arc<Mutex<RecentlyDeleted>>,
 }
 
 impl ApiServer {
@@ -79,7 +80,15 @@ impl ApiServer {
         metrics: Arc<Metrics>,
     ) -> Self {
         let in_flight = Arc::new(Semaphore::new(concurrency));
-        Self { client, in_flight, manager, concurrency, fence: Fence::default(), metrics }
+        Self {
+            client,
+            in_flight,
+            manager,
+            concurrency,
+            fence: Fence::default(),
+            metrics,
+            deleted: Arc::default(),
+        }
     }
 
     /// A handle for the Lease, whose requests must neither queue behind work nor meet the fence.

@@ -3,7 +3,10 @@
 //! [`prune`] needs a [`Wanted`], which only an error-free plan yields, and a [`Deletion`] for
 //! each object, which only the user's consent yields. It refuses a pass in which any read failed.
 
-use std::{collections::BTreeSet, fmt};
+use std::{
+    collections::{BTreeSet, HashSet, VecDeque},
+    fmt,
+};
 
 use kube::core::{
     ObjectMeta,
@@ -92,24 +95,47 @@ impl Deletion {
     }
 
     async fn send(self, pass: &Pass) -> Result<(), Failure> {
-        let preconditions = Preconditions { uid: Some(self.uid), resource_version: None };
+        let preconditions = Preconditions { uid: Some(self.uid.clone()), resource_version: None };
         let params = DeleteParams::background().preconditions(preconditions);
         let Key { namespace, name } = &self.id.key;
         let request = self.kind.requests(namespace.as_deref()).delete(name, &params);
         match pass.server.send(Verb::Delete, request).await {
             Ok(_) => info!("deleted {}", self.id),
-            // It is gone. A conflict means that a namesake, which is not ours, stands there now.
+            // It is gone. A conflict, from a namesake in its place, is a race: the next pass sees it.
             Err(ApiError::NotFound(_)) => {}
             Err(error) => return Err(Failure::from(error).context(format_args!("cannot delete {}", self.id))),
         }
+        pass.server.deleted.lock().add(self.uid);
         Ok(())
+    }
+}
+
+/// The UIDs that we have deleted lately. A cache shows them as alive until its watch catches up.
+#[derive(Default)]
+pub(crate) struct RecentlyDeleted {
+    uids: HashSet<String>,
+    oldest_first: VecDeque<String>,
+}
+
+impl RecentlyDeleted {
+    /// Forgetting one costs no more than a repeated request.
+    const MOST: usize = 4096;
+
+    fn add(&mut self, uid: String) {
+        self.uids.insert(uid.clone());
+        self.oldest_first.push_back(uid);
+        if let Some(forgotten) = self.oldest_first.pop_front_if(|_| self.uids.len() > Self::MOST) {
+            self.uids.remove(&forgotten);
+        }
     }
 }
 
 /// Deletes the candidates that are not wanted. Without `Ok`, assume that they all remain.
 pub async fn prune(pass: &Pass, wanted: &Wanted, candidates: Vec<Deletion>) -> Result<(), Failure> {
-    let unwanted: Vec<_> =
-        candidates.into_iter().filter(|candidate| !wanted.contains(&candidate.id)).collect();
+    let is_due = |candidate: &Deletion| {
+        !wanted.contains(&candidate.id) && !pass.server.deleted.lock().uids.contains(&candidate.uid)
+    };
+    let unwanted: Vec<_> = candidates.into_iter().filter(is_due).collect();
     if let Some(first) = unwanted.first().filter(|_| pass.had_failed_read()) {
         let message = format!("{} stays until everything that the plan depends on can be read", first.id);
         return Err(Failure::blocked("PruningDeferred", message));

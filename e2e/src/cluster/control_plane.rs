@@ -22,7 +22,7 @@ pub(super) fn start(daemons: &mut Daemons<'_>) -> Result<User> {
 
     let network = match state.mode {
         // The endpoint of the Service `kubernetes` may not be a loopback address.
-        Mode::ControlPlane => {
+        Mode::ControlPlane | Mode::PrivateControlPlane => {
             "--bind-address=127.0.0.1 --advertise-address=127.0.0.1 --endpoint-reconciler-type=none"
         }
         Mode::WithNode => &format!(

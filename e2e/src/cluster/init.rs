@@ -19,7 +19,7 @@ pub fn run(state: &State, supervisor: u32) -> Result<()> {
     // The supervisor's blocked signals would be inherited all the way down to the pods.
     SigSet::all().thread_unblock()?;
     std::env::set_current_dir(&state.folder)?;
-    if state.mode == Mode::WithNode {
+    if state.mode != Mode::ControlPlane {
         let relay = Relay::listen(state.api_port)?;
         isolation::enter(state, supervisor)?;
         relay.start();

@@ -39,8 +39,8 @@ pub struct Cluster {
     pub state: State,
     pub authority: Authority,
     supervisor: Child,
-    /// The process whose namespaces reach pods, if there is a node.
-    node_pid: Option<u32>,
+    /// The process whose namespaces the cluster lives in, if it has its own.
+    init_pid: Option<u32>,
 }
 
 /// Says why pods cannot run on this machine, and how to get them.
@@ -68,7 +68,7 @@ impl Cluster {
     pub fn start(mode: Mode) -> Result<Self> {
         let programs = Programs::of_this_user()?;
         programs.fetch_control_plane()?;
-        if mode == Mode::WithNode {
+        if mode != Mode::ControlPlane {
             check_pods_can_run().context("pods cannot run here")?;
             programs.fetch_node()?;
         }
@@ -83,21 +83,21 @@ impl Cluster {
             .context("cannot start the cluster's supervisor")?;
         let said = BufReader::new(supervisor.stdout.take().context("no pipe")?);
         let mut cluster =
-            Self { state, authority: Authority::new("embedded-cluster")?, supervisor, node_pid: None };
+            Self { state, authority: Authority::new("embedded-cluster")?, supervisor, init_pid: None };
 
         cluster.state.write_credentials(&cluster.authority)?;
-        cluster.node_pid = supervisor::start(&mut cluster.supervisor, said.lines()).with_context(|| {
+        cluster.init_pid = supervisor::start(&mut cluster.supervisor, said.lines()).with_context(|| {
             format!(
                 "the cluster did not start:\n{}",
                 fs::read_to_string(cluster.state.log("cluster")).unwrap_or_default()
             )
         })?;
-        cluster.node_pid.take_if(|_| mode == Mode::ControlPlane);
+        cluster.init_pid.take_if(|_| mode == Mode::ControlPlane);
         Ok(cluster)
     }
 
     pub fn has_node(&self) -> bool {
-        self.node_pid.is_some()
+        self.state.mode == Mode::WithNode
     }
 
     /// The administrator's kubeconfig. It works inside the node and out.
@@ -124,7 +124,7 @@ impl Cluster {
     /// A command that reaches pods, Services and cluster DNS, sees nothing of the user's
     /// environment, and dies with the calling thread.
     pub fn command(&self, program: impl AsRef<Path>) -> Result<Command> {
-        exec::command(&self.state, self.node_pid, program.as_ref())
+        exec::command(&self.state, self.init_pid, program.as_ref())
     }
 
     pub fn kubectl(&self) -> Result<Command> {
@@ -135,7 +135,7 @@ impl Cluster {
 
     /// Runs `work` where addresses mean what they mean to [`Self::command`]. Names do not.
     pub fn on_its_network<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        let Some(pid) = self.node_pid else { return work() };
+        let Some(pid) = self.init_pid else { return work() };
         let inside = || {
             setns(File::open(format!("/proc/{pid}/ns/net"))?, CloneFlags::CLONE_NEWNET)?;
             work()

@@ -21,6 +21,8 @@ use crate::{
 pub enum Mode {
     /// etcd, the API server and the controller manager, as any user.
     ControlPlane,
+    /// The same, in the namespaces that a node would have, as root.
+    PrivateControlPlane,
     /// Also a node that runs pods, as root.
     WithNode,
 }

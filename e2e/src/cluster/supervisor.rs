@@ -56,7 +56,7 @@ pub fn run(state: &State) -> Result<()> {
         // It may be dead already.
         let _ = killpg(Pid::from_raw(init.id().try_into()?), Signal::SIGKILL);
     }
-    if state.mode == Mode::WithNode {
+    if state.mode != Mode::ControlPlane {
         cgroups::remove(std::process::id())?;
     }
     while wait().is_ok() {}

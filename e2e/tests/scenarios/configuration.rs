@@ -1,5 +1,6 @@
 use anyhow::Result;
 use e2e::{
+    objects::{config_map_template as template, configuration_policy as policy},
     user::{items, ready_message, text},
     world::{POLICIES, SECRET_MARKER, World},
 };
@@ -15,26 +16,6 @@ crate::scenarios! {
 }
 
 const POLICY: &str = "ConfigurationPolicy";
-
-fn template(namespace: Option<&str>, name: &str) -> Value {
-    let mut metadata = json!({"name": name});
-    if let Some(namespace) = namespace {
-        metadata["namespace"] = namespace.into();
-    }
-    let definition =
-        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"value": "wanted"}});
-    json!({"complianceType": "musthave", "objectDefinition": definition})
-}
-
-/// An enforcing policy in `default`, for one ConfigMap.
-pub fn policy(name: &str, namespace: &str, config_map: &str) -> Value {
-    json!({
-        "apiVersion": "policy.open-cluster-management.io/v1",
-        "kind": POLICY,
-        "metadata": {"namespace": "default", "name": name},
-        "spec": {"remediationAction": "enforce", "object-templates": [template(Some(namespace), config_map)]},
-    })
-}
 
 /// Applies the policy `p`, for ConfigMaps in the selected namespaces, and waits for it.
 fn manage(world: &World, pruning: Option<&str>, namespaces: &[&str], config_maps: &[&str]) -> Result<()> {

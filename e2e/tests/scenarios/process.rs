@@ -4,6 +4,7 @@ use anyhow::Result;
 use e2e::{
     audit,
     controller::Controller,
+    objects::configuration_policy,
     user::{condition, ready_message},
     wait::{eventually, until},
     world::{POLICIES, SYSTEM_NAMESPACE, TENANTS, World},
@@ -48,7 +49,7 @@ fn start_up_names_what_is_missing(world: &mut World) -> Result<()> {
     world.delete("CustomResourceDefinition", "securityintents.intent.security.nimbus.com")?;
     world.wait_gone("CustomResourceDefinition", "securityintents.intent.security.nimbus.com")?;
     world.start(POLICIES, &[])?;
-    world.apply_all([&configuration::policy("p", "default", "c")])?;
+    world.apply_all([&configuration_policy("p", "default", "c")])?;
     world.wait_for("ConfigMap", "default/c").map(drop)
 }
 
@@ -92,7 +93,7 @@ fn leader_and_follower(world: &World) -> Result<(Controller, Controller)> {
 
 fn one_replica_leads_and_hands_over(world: &mut World) -> Result<()> {
     let (mut leader, mut follower) = leader_and_follower(world)?;
-    world.apply_all([&configuration::policy("p", "default", "c")])?;
+    world.apply_all([&configuration_policy("p", "default", "c")])?;
     world.wait_ready("ConfigurationPolicy", "default/p")?;
     let metrics = follower.metrics(&world.cluster)?;
     assert_eq!((metrics.sum("ballast_leader"), metrics.sum("ballast_passes_total")), (0.0, 0.0));
@@ -115,7 +116,7 @@ fn one_replica_leads_and_hands_over(world: &mut World) -> Result<()> {
 fn a_frozen_leader_writes_nothing_after_its_successor_starts(world: &mut World) -> Result<()> {
     let (mut leader, mut follower) = leader_and_follower(world)?;
     leader.process.signal(Signal::SIGSTOP)?;
-    world.apply_all([&configuration::policy("p", "default", "c")])?;
+    world.apply_all([&configuration_policy("p", "default", "c")])?;
     world.wait_ready("ConfigurationPolicy", "default/p")?;
     follower.settle(&world.cluster)?;
 
@@ -133,7 +134,7 @@ fn shards_serve_only_their_own(world: &mut World) -> Result<()> {
     for (name, namespace, shard) in
         [("ours", "default", "a"), ("wrong-label", "default", "b"), ("wrong-place", "other", "a")]
     {
-        let mut policy = configuration::policy(name, "default", name);
+        let mut policy = configuration_policy(name, "default", name);
         policy["metadata"] = json!({"namespace": namespace, "name": name, "labels": {"shard": shard}});
         world.apply_all([&policy])?;
     }
@@ -155,7 +156,7 @@ fn a_paused_object_is_left_alone(world: &mut World) -> Result<()> {
         )
     };
     world.run(POLICIES, &[])?;
-    world.apply_all([&configuration::policy("p", "default", "c")])?;
+    world.apply_all([&configuration_policy("p", "default", "c")])?;
     world.wait_ready("ConfigurationPolicy", "default/p")?;
 
     pause(world, Some("true"))?;
@@ -176,14 +177,14 @@ fn a_paused_object_is_left_alone(world: &mut World) -> Result<()> {
 fn an_object_that_does_not_decode_fails_alone(world: &mut World) -> Result<()> {
     world.install(POLICIES)?;
     // The server takes any depth in a definition. Our parser stops at 128.
-    let mut deep = configuration::policy("deep", "default", "deep").to_string();
+    let mut deep = configuration_policy("deep", "default", "deep").to_string();
     deep =
         deep.replace(r#""value":"wanted""#, &format!(r#""value":{}0{}"#, "[".repeat(500), "]".repeat(500)));
     let file = world.cluster.state.write("deep.json", deep)?;
     let kubectl =
         |world: &World, arguments: &[&str]| e2e::workspace::output(world.cluster.kubectl()?.args(arguments));
     kubectl(world, &["create", "-f", &file.to_string_lossy()])?;
-    world.apply_all([&configuration::policy("good", "default", "good")])?;
+    world.apply_all([&configuration_policy("good", "default", "good")])?;
 
     world.start(POLICIES, &[])?;
     world.wait_ready("ConfigurationPolicy", "default/good")?;
@@ -192,6 +193,6 @@ fn an_object_that_does_not_decode_fails_alone(world: &mut World) -> Result<()> {
     assert_eq!(condition(&deep, "Stalled")["reason"], "Undecodable");
     assert!(ready_message(&deep).contains("spec.object-templates[0].objectDefinition.data.value"), "{deep}");
 
-    world.apply_all([&configuration::policy("deep", "default", "deep")])?;
+    world.apply_all([&configuration_policy("deep", "default", "deep")])?;
     world.wait_ready("ConfigurationPolicy", "default/deep").map(drop)
 }

@@ -167,11 +167,7 @@ fn four_servers_come_up_with_tls_and_outlive_their_tenant(world: &mut World) -> 
 }
 
 fn users_buckets_and_bucket_dns_are_provisioned(world: &mut World) -> Result<()> {
-    world.apply(
-        "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: podmonitors.monitoring.coreos.com},
-          spec: {group: monitoring.coreos.com, scope: Namespaced, names: {kind: PodMonitor, plural: podmonitors}, versions: [{name: v1,
-            served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}",
-    )?;
+    world.add_schemaless_kind("monitoring.coreos.com/v1", "PodMonitor", "Namespaced")?;
     world.run(TENANTS, &[])?;
     let mut main = tenant("default");
     let spec = &mut main["spec"];

@@ -206,11 +206,7 @@ fn copies_outlive_the_bundle_unless_asked(world: &mut World) -> Result<()> {
 }
 
 fn a_converted_bundle_saves_trust_managers_copies(world: &mut World) -> Result<()> {
-    world.apply(
-        "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: bundles.trust.cert-manager.io},
-          spec: {group: trust.cert-manager.io, scope: Cluster, names: {kind: Bundle, plural: bundles}, versions: [{name: v1alpha1,
-            served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}",
-    )?;
+    world.add_schemaless_kind("trust.cert-manager.io/v1alpha1", "Bundle", "Cluster")?;
     let old = "{apiVersion: trust.cert-manager.io/v1alpha1, kind: Bundle, metadata: {name: roots}, spec: {sources: [{secret: {name: x, key: ca.crt}}],
         target: {configMap: {key: ca.crt}, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: default}}}}}";
     world.apply(old)?;

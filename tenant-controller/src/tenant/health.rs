@@ -1,6 +1,9 @@
 //! Reaches a tenant's servers, and asks how they are.
 
-use std::net::{IpAddr, SocketAddr};
+use std::{
+    net::{IpAddr, SocketAddr},
+    time::Duration,
+};
 
 use common::{
     objects::secret::Secrets,
@@ -9,6 +12,7 @@ use common::{
 };
 use k8s_openapi::api::core::v1::{Pod, Service};
 use kube::ResourceExt;
+use tokio::time::timeout;
 
 use super::{
     names::{Names, S3_PORT, S3_SERVICE},
@@ -19,6 +23,9 @@ use crate::{
     api::{Tenant, Usage},
     minio::{Client, Endpoint, MinioError, StorageInfo},
 };
+
+/// A server waits long for a peer that has only just gone, and we know already that one has.
+const WHILE_A_POD_IS_DOWN: Duration = Duration::from_secs(2);
 
 /// The way to a tenant, from what was last applied: so it works while the spec is broken.
 pub struct Servers {
@@ -78,6 +85,8 @@ pub enum Health {
     NoServerReady,
     Unreachable(MinioError),
     NoQuorum,
+    /// A server is down, and its peers have not noticed yet.
+    Unsettled,
     Measured(Drives),
 }
 
@@ -92,7 +101,7 @@ pub struct Drives {
 
 impl Health {
     /// `expected` is how many drives the tenant should have.
-    pub async fn of(client: &Client, expected: i32) -> Self {
+    pub async fn of(client: &Client, expected: i32, all_pods_ready: bool) -> Self {
         let measure = async {
             let cluster = client.cluster_health().await?;
             if !cluster.has_write_quorum {
@@ -103,7 +112,11 @@ impl Health {
             (drives.write_quorum, drives.usage.tiers) = (cluster.write_quorum, tiers.unwrap_or_default());
             Ok(Self::Measured(drives))
         };
-        measure.await.unwrap_or_else(Self::Unreachable)
+        let measured = match all_pods_ready {
+            true => measure.await,
+            false => timeout(WHILE_A_POD_IS_DOWN, measure).await.unwrap_or(Ok(Self::Unsettled)),
+        };
+        measured.unwrap_or_else(Self::Unreachable)
     }
 
     pub fn has_quorum(&self) -> bool {
@@ -119,7 +132,7 @@ impl Health {
         match self {
             Self::Measured(Drives { offline: 0, healing: 0, .. }) => ("green", ""),
             Self::Measured(Drives { offline: 0, .. }) => ("yellow", "Healing"),
-            Self::Measured(_) => ("yellow", "Reduced Availability"),
+            Self::Measured(_) | Self::Unsettled => ("yellow", "Reduced Availability"),
             _ => ("red", "Service Unavailable"),
         }
     }
@@ -130,6 +143,7 @@ impl Health {
             _ if self.is_green() => return None,
             Self::NoServerReady => ("WaitingForServers", "no server pod is ready".to_owned()),
             Self::Unreachable(error) => ("Unreachable", format!("the tenant is unreachable: {error}")),
+            Self::Unsettled => ("Degraded", "a server is down".to_owned()),
             Self::NoQuorum => ("NoWriteQuorum", "too few drives are online to take writes".to_owned()),
             Self::Measured(Drives { offline, healing, .. }) => {
                 ("Degraded", format!("drives offline: {offline}, healing: {healing}"))

@@ -110,8 +110,7 @@ impl Reconciler for Tenants {
 
         // Health is reported whatever is wrong with the spec.
         let (servers, health) = work.check_health().await?;
-        status.available_replicas =
-            work.observed.pods.iter().filter(|pod| pods::is_ready(pod)).map(|_| 1).sum();
+        status.available_replicas = work.ready_pods();
         report::health(status, &health);
         let tls = deployment.as_ref().ok().map(|deployment| &deployment.inputs.tls);
         self.gauges.set(Key::of(&tenant.metadata), report::samples(&work.names, &health, tls));
@@ -132,9 +131,13 @@ impl Reconciler for Tenants {
 }
 
 impl Work<'_> {
+    fn ready_pods(&self) -> i32 {
+        self.observed.pods.iter().map(|pod| i32::from(pods::is_ready(pod))).sum()
+    }
+
     /// The way to the servers, if any of them is ready.
     async fn servers(&self) -> Result<Option<Servers>, Failure> {
-        if !self.observed.pods.iter().any(|pod| pods::is_ready(pod)) {
+        if self.ready_pods() == 0 {
             return Ok(None);
         }
         let cluster = &self.tenants.cluster;
@@ -153,7 +156,8 @@ impl Work<'_> {
 
     async fn check_health(&self) -> Result<(Option<Servers>, Health), Failure> {
         let Some(servers) = self.servers().await? else { return Ok((None, Health::NoServerReady)) };
-        let health = Health::of(&servers.service, pools::drive_count(&self.observed.stateful_sets)).await;
+        let (pods, drives) = pools::expected(&self.observed.stateful_sets);
+        let health = Health::of(&servers.service, drives, self.ready_pods() >= pods).await;
         self.pass.again_after(POLL_WHILE_READY);
         Ok((Some(servers), health))
     }

@@ -243,10 +243,13 @@ fn record(set: &StatefulSet) -> Option<Record> {
     serde_json::from_str(annotation(&set.metadata, RECORD)?).ok()
 }
 
-/// How many drives the servers should see.
-pub fn drive_count(sets: &[Arc<StatefulSet>]) -> i32 {
+/// How many servers and how many drives there should be.
+pub fn expected(sets: &[Arc<StatefulSet>]) -> (i32, i32) {
     let pools = sets.iter().filter(|set| !is_drained(set)).filter_map(|set| record(set));
-    pools
-        .map(|record| record.spec.servers.saturating_mul(record.spec.volumes_per_server))
-        .fold(0, i32::saturating_add)
+    pools.fold((0, 0), |(servers, drives), Record { spec, .. }| {
+        (
+            spec.servers.saturating_add(servers),
+            spec.servers.saturating_mul(spec.volumes_per_server).saturating_add(drives),
+        )
+    })
 }

@@ -1,0 +1,100 @@
+//! `cargo e2e bench`: ours, the peer and the floor, each on a fresh control plane.
+
+mod floor;
+mod observe;
+mod peers;
+mod report;
+mod round;
+mod workloads;
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+
+use self::{
+    report::Row,
+    round::{Contender, Round},
+};
+use crate::workspace;
+
+#[derive(Args)]
+pub struct Bench {
+    /// Workloads to run [default: all]
+    #[arg(value_parser = workloads::ALL.map(|workload| workload.name()))]
+    workloads: Vec<String>,
+
+    /// How many objects [default: the workload's usual size]
+    #[arg(long)]
+    size: Option<usize>,
+
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: u16,
+
+    /// The replaced operator's binary, for a single workload. It listens on every interface, so
+    /// it gets a private network, which needs root
+    #[arg(long, value_name = "FILE")]
+    peer: Option<PathBuf>,
+
+    /// Seconds after which a phase is cut off, and reported as a bound
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    cutoff: u64,
+
+    /// Then make this many edits to managed objects, one at a time, and time each repair
+    #[arg(long, value_name = "EDITS", default_value_t = 0)]
+    drift: usize,
+
+    /// First add this many unrelated Secrets and ConfigMaps of 10 kB
+    #[arg(long, value_name = "OBJECTS", default_value_t = 0)]
+    noise: usize,
+
+    /// Print JSON in place of the table
+    #[arg(long)]
+    json: bool,
+}
+
+impl Bench {
+    pub fn run(&self) -> Result<()> {
+        if cfg!(debug_assertions) {
+            // The floor's client must be as fast as the controllers.
+            let mut cargo =
+                workspace::cargo().context("benchmarks need a release build; run `cargo e2e bench`")?;
+            let status = cargo
+                .args(["run", "--release", "--bin=e2e", "--"])
+                .args(std::env::args_os().skip(1))
+                .status()?;
+            return if status.success() { Ok(()) } else { bail!("the benchmark failed") };
+        }
+        workspace::build("--bins")?;
+        if self.peer.is_some() && self.workloads.len() != 1 {
+            bail!("--peer is for one workload; name it");
+        }
+        let mut contenders = vec![Contender::Floor, Contender::Ours];
+        contenders.extend(self.peer.as_deref().map(std::path::absolute).transpose()?.map(Contender::Peer));
+
+        let mut rows = Vec::new();
+        for workload in workloads::ALL.into_iter().filter(|workload| {
+            self.workloads.is_empty() || self.workloads.iter().any(|name| name == workload.name())
+        }) {
+            let size = self.size.unwrap_or(workload.usual_size());
+            let round = Round {
+                workload,
+                size,
+                cutoff: Duration::from_secs(self.cutoff),
+                drift: self.drift,
+                noise: self.noise,
+                private: self.peer.is_some(),
+            };
+            let mut results = Vec::new();
+            for number in 1..=self.rounds {
+                for contender in &contenders {
+                    eprintln!("{} x {size}, round {number}: {}", workload.name(), contender.name());
+                    results.push((contender.name(), round.run(contender)?));
+                }
+            }
+            rows.extend(Row::summarize(workload.name(), size, &results));
+        }
+        println!("{}", if self.json { serde_json::to_string_pretty(&rows)? } else { report::table(&rows) });
+        Ok(())
+    }
+}

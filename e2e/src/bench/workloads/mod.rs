@@ -1,0 +1,65 @@
+mod bundle;
+mod policies;
+mod tenants;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{floor::Writes, observe::Goal, peers::Peer};
+use crate::{user::User, wait::until, world::World};
+
+pub const ALL: [&dyn Workload; 4] = [
+    &tenants::Tenants { auto_cert: false },
+    &tenants::Tenants { auto_cert: true },
+    &bundle::Bundle,
+    &policies::Policies,
+];
+
+pub trait Workload: Sync {
+    fn name(&self) -> &'static str;
+    fn binary(&self) -> &'static str;
+    fn usual_size(&self) -> usize;
+    fn peer(&self) -> Option<Peer>;
+
+    /// Creates the inputs. The first phase's clock starts with the contender's process.
+    fn prepare(&self, world: &World, size: usize, for_peer: bool) -> Result<Vec<Phase>>;
+
+    /// An edit to the managed object in one namespace.
+    fn drift(&self, namespace: &str) -> Drift;
+}
+
+pub struct Phase {
+    pub name: &'static str,
+    /// Applied as the clock starts.
+    pub trigger: Vec<Value>,
+    pub goals: Vec<Goal>,
+    pub floor: Box<BuildFloor>,
+}
+
+type BuildFloor = dyn FnOnce(&User) -> Result<Vec<Writes>>;
+
+pub struct Drift {
+    pub kind: &'static str,
+    pub path: String,
+    pub patch: Value,
+    /// A JSON pointer to what the patch changes.
+    pub field: &'static str,
+}
+
+pub fn namespace(index: usize) -> String {
+    format!("load-{index}")
+}
+
+/// Returns once Kubernetes has furnished them, so that its work is not on anybody's clock.
+fn create_namespaces(world: &World, count: usize) -> Result<Vec<String>> {
+    let names: Vec<_> = (0..count).map(namespace).collect();
+    world.create_namespaces(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
+    for (kind, name) in [("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")] {
+        for namespace in names.iter().rev().take(50) {
+            until("the namespaces are furnished", || {
+                Ok(world.find(kind, &format!("{namespace}/{name}"))?.is_some())
+            })?;
+        }
+    }
+    Ok(names)
+}
