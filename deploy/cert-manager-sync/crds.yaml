@@ -329,7 +329,7 @@ spec:
             - target
             type: object
           status:
-            description: The part of a status that every kind shares.
+            description: What the controller last found.
             nullable: true
             properties:
               certificateCount:

@@ -73,7 +73,7 @@ spec:
             - intent
             type: object
           status:
-            description: The part of a status that every kind shares.
+            description: What the controller last found.
             nullable: true
             properties:
               action:
@@ -206,7 +206,7 @@ spec:
             - selector
             type: object
           status:
-            description: The part of a status that every kind shares.
+            description: What the controller last found.
             nullable: true
             properties:
               boundIntents:
@@ -368,7 +368,7 @@ spec:
             - selector
             type: object
           status:
-            description: The part of a status that every kind shares.
+            description: What the controller last found.
             nullable: true
             properties:
               adapterPolicies:
@@ -668,7 +668,7 @@ spec:
                 type: string
             type: object
           status:
-            description: The part of a status that every kind shares.
+            description: What the controller last found.
             nullable: true
             properties:
               compliancyDetails:
@@ -687,6 +687,15 @@ spec:
                       type: string
                     Validity:
                       description: Always empty.
+                      properties:
+                        reason:
+                          description: Not used.
+                          nullable: true
+                          type: string
+                        valid:
+                          description: Not used.
+                          nullable: true
+                          type: boolean
                       type: object
                     conditions:
                       description: One entry, which explains the verdict.

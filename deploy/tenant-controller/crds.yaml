@@ -124,8 +124,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         user:
                           type: string
@@ -142,8 +140,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         volumeID:
                           type: string
@@ -174,8 +170,6 @@ spec:
                           type: string
                         optional:
                           type: boolean
-                      required:
-                      - name
                       type: object
                     csi:
                       properties:
@@ -187,8 +181,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         readOnly:
                           type: boolean
@@ -320,7 +312,6 @@ spec:
                                     required:
                                     - apiVersion
                                     - kind
-                                    - name
                                     - uid
                                     type: object
                                   type: array
@@ -444,8 +435,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                       required:
                       - driver
@@ -537,8 +526,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         targetPortal:
                           type: string
@@ -655,8 +642,6 @@ spec:
                                     type: string
                                   optional:
                                     type: boolean
-                                required:
-                                - name
                                 type: object
                               downwardAPI:
                                 properties:
@@ -715,8 +700,6 @@ spec:
                                     type: string
                                   optional:
                                     type: boolean
-                                required:
-                                - name
                                 type: object
                               serviceAccountToken:
                                 properties:
@@ -771,8 +754,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         user:
                           type: string
@@ -794,8 +775,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         sslEnabled:
                           type: boolean
@@ -847,8 +826,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         volumeName:
                           type: string
@@ -942,7 +919,6 @@ spec:
                               type: boolean
                           required:
                           - key
-                          - name
                           type: object
                         fieldRef:
                           properties:
@@ -975,7 +951,6 @@ spec:
                               type: boolean
                           required:
                           - key
-                          - name
                           type: object
                       type: object
                   required:
@@ -1119,7 +1094,6 @@ spec:
                                     type: boolean
                                 required:
                                 - key
-                                - name
                                 type: object
                               fieldRef:
                                 properties:
@@ -1152,7 +1126,6 @@ spec:
                                     type: boolean
                                 required:
                                 - key
-                                - name
                                 type: object
                             type: object
                         required:
@@ -1168,8 +1141,6 @@ spec:
                                 type: string
                               optional:
                                 type: boolean
-                            required:
-                            - name
                             type: object
                           prefix:
                             type: string
@@ -1179,8 +1150,6 @@ spec:
                                 type: string
                               optional:
                                 type: boolean
-                            required:
-                            - name
                             type: object
                         type: object
                       type: array
@@ -2192,7 +2161,6 @@ spec:
                                   type: boolean
                               required:
                               - key
-                              - name
                               type: object
                             fieldRef:
                               properties:
@@ -2225,7 +2193,6 @@ spec:
                                   type: boolean
                               required:
                               - key
-                              - name
                               type: object
                           type: object
                       required:
@@ -2463,7 +2430,7 @@ spec:
                 - kesSecret
                 type: object
               lifecycle:
-                description: The server container's lifecycle hooks.
+                description: The server container's lifecycle hooks. By default it waits 2 s before it stops.
                 nullable: true
                 properties:
                   postStart:
@@ -2674,7 +2641,6 @@ spec:
                   Groups of servers. Add one to grow. One that is removed keeps running until it
                   is drained.
                 items:
-                  description: Users store this too, in an annotation of the pool's StatefulSet.
                   properties:
                     affinity:
                       description: The pods' affinity. There is no default.
@@ -3532,9 +3498,7 @@ spec:
                   type: object
                   x-kubernetes-validations:
                   - message: "volumeClaimTemplate.metadata.name cannot change: it finds the pool's volumes"
-                    rule: >-
-                      self.volumeClaimTemplate.?metadata.?name.orValue('') ==
-                      oldSelf.volumeClaimTemplate.?metadata.?name.orValue('')
+                    rule: "(has(self.volumeClaimTemplate.metadata) && has(self.volumeClaimTemplate.metadata.name) ? self.volumeClaimTemplate.metadata.name : '') == (has(oldSelf.volumeClaimTemplate.metadata) && has(oldSelf.volumeClaimTemplate.metadata.name) ? oldSelf.volumeClaimTemplate.metadata.name : '')"
                 maxItems: 128
                 minItems: 1
                 type: array
@@ -3724,7 +3688,6 @@ spec:
                                         type: boolean
                                     required:
                                     - key
-                                    - name
                                     type: object
                                   fieldRef:
                                     properties:
@@ -3757,7 +3720,6 @@ spec:
                                         type: boolean
                                     required:
                                     - key
-                                    - name
                                     type: object
                                 type: object
                             required:
@@ -3773,8 +3735,6 @@ spec:
                                     type: string
                                   optional:
                                     type: boolean
-                                required:
-                                - name
                                 type: object
                               prefix:
                                 type: string
@@ -3784,8 +3744,6 @@ spec:
                                     type: string
                                   optional:
                                     type: boolean
-                                required:
-                                - name
                                 type: object
                             type: object
                           type: array
@@ -4556,8 +4514,6 @@ spec:
                               properties:
                                 name:
                                   type: string
-                              required:
-                              - name
                               type: object
                             user:
                               type: string
@@ -4574,8 +4530,6 @@ spec:
                               properties:
                                 name:
                                   type: string
-                              required:
-                              - name
                               type: object
                             volumeID:
                               type: string
@@ -4606,8 +4560,6 @@ spec:
                               type: string
                             optional:
                               type: boolean
-                          required:
-                          - name
                           type: object
                         csi:
                           properties:
@@ -4619,8 +4571,6 @@ spec:
                               properties:
                                 name:
                                   type: string
-                              required:
-                              - name
                               type: object
                             readOnly:
                               type: boolean
@@ -4752,7 +4702,6 @@ spec:
                                         required:
                                         - apiVersion
                                         - kind
-                                        - name
                                         - uid
                                         type: object
                                       type: array
@@ -4876,8 +4825,6 @@ spec:
                               properties:
                                 name:
                                   type: string
-                              required:
-                              - name
                               type: object
                           required:
                           - driver
@@ -4969,8 +4916,6 @@ spec:
                               properties:
                                 name:
                                   type: string
-                              required:
-                              - name
                               type: object
                             targetPortal:
                               type: string
@@ -5087,8 +5032,6 @@ spec:
                                         type: string
                                       optional:
                                         type: boolean
-                                    required:
-                                    - name
                                     type: object
                                   downwardAPI:
                                     properties:
@@ -5147,8 +5090,6 @@ spec:
                                         type: string
                                       optional:
                                         type: boolean
-                                    required:
-                                    - name
                                     type: object
                                   serviceAccountToken:
                                     properties:
@@ -5203,8 +5144,6 @@ spec:
                               properties:
                                 name:
                                   type: string
-                              required:
-                              - name
                               type: object
                             user:
                               type: string
@@ -5226,8 +5165,6 @@ spec:
                               properties:
                                 name:
                                   type: string
-                              required:
-                              - name
                               type: object
                             sslEnabled:
                               type: boolean
@@ -5279,8 +5216,6 @@ spec:
                               properties:
                                 name:
                                   type: string
-                              required:
-                              - name
                               type: object
                             volumeName:
                               type: string
@@ -5306,7 +5241,9 @@ spec:
                     type: array
                 type: object
               startup:
-                description: The server container's startup probe.
+                description: >-
+                  The server container's startup probe. By default the server must have joined
+                  its peers.
                 nullable: true
                 properties:
                   exec:
@@ -5400,11 +5337,11 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: "mountPath cannot change: the servers know their drives by it"
-              rule: "(self.?mountPath.orValue('') == '' ? '/export' : self.mountPath) == (oldSelf.?mountPath.orValue('') == '' ? '/export' : oldSelf.mountPath)"
+              rule: "(has(self.mountPath) && self.mountPath != '' ? self.mountPath : '/export') == (has(oldSelf.mountPath) && oldSelf.mountPath != '' ? oldSelf.mountPath : '/export')"
             - message: "subPath cannot change: the servers would look for their data in another folder"
-              rule: self.?subPath.orValue('') == oldSelf.?subPath.orValue('')
+              rule: "(has(self.subPath) ? self.subPath : '') == (has(oldSelf.subPath) ? oldSelf.subPath : '')"
           status:
-            description: The part of a status that every kind shares.
+            description: What the controller last found.
             nullable: true
             properties:
               availableReplicas:

@@ -100,11 +100,16 @@ fn name_of(path: &Path) -> impl std::fmt::Display {
     path.file_name().unwrap_or_default().display()
 }
 
-/// The API server accepts the Tenant, and all that it renders to.
+/// The API server accepts the Tenant, and all that it renders to unless it has a placeholder.
 fn check_example(world: &World, built: &str) -> Result<()> {
     let file = world.cluster.state.write("example.yaml", built)?;
-    let rendered = output(world.command(TENANTS)?.args(["render", "-f"]).arg(file))?;
+    let ran = world.command(TENANTS)?.args(["render", "-f"]).arg(file).output()?;
+    let (mut rendered, warnings) = (String::from_utf8(ran.stdout)?, String::from_utf8(ran.stderr)?);
+    ensure!(ran.status.success(), "{warnings}");
     ensure!(rendered.contains("\nkind: StatefulSet\n"), "no StatefulSet was rendered");
+    if warnings.contains("looks like a placeholder") {
+        rendered.clear();
+    }
     let tenants = manifests::parse("example", built.as_bytes())?
         .into_iter()
         .filter(|manifest| manifest.value["kind"] == "Tenant");

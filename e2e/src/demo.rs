@@ -1,7 +1,6 @@
 //! `cargo demo`: the three controllers at work, on the manifests in `deploy/examples`.
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
 
 use crate::{
     cluster::{Mode, cgroup_version, check_pods_can_run},
@@ -39,17 +38,18 @@ fn step(title: &str) {
     println!("\n==> {title}");
 }
 
+/// Runs kubectl in the cluster's folder, and prints the command and its output.
 fn show(world: &World, arguments: &str) -> Result<()> {
     println!("    $ kubectl {arguments}");
-    output(world.cluster.kubectl()?.args(arguments.split(' ')))?
-        .lines()
-        .for_each(|line| println!("    {line}"));
+    let arguments = arguments.split(' ').map(|argument| argument.trim_matches('\''));
+    output(world.cluster.kubectl()?.args(arguments))?.lines().for_each(|line| println!("    {line}"));
     Ok(())
 }
 
 fn apply_example(world: &World, name: &str) -> Result<()> {
-    println!("    $ kubectl apply -f deploy/examples/{name}.yaml");
-    world.apply(&workspace::read(&format!("deploy/examples/{name}.yaml"))?)
+    let path = format!("deploy/examples/{name}.yaml");
+    world.cluster.state.write(&path, workspace::read(&path)?)?;
+    show(world, &format!("apply -f {path}"))
 }
 
 fn tenant(world: &World) -> Result<()> {
@@ -65,10 +65,9 @@ fn tenant(world: &World) -> Result<()> {
 
 fn trust(world: &World) -> Result<String> {
     step("A CA Secret with only ca.crt reaches every namespace that has a Tenant");
-    println!("    $ kubectl -n minio-operator create secret generic operator-ca-tls --from-file=ca.crt");
     let ca = world.cluster.ca_certificate();
     world.create_namespaces(&["minio-operator"])?;
-    world.put_secret("minio-operator/operator-ca-tls", &[("ca.crt", ca)])?;
+    show(world, "-n minio-operator create secret generic operator-ca-tls --from-file=pki/ca.crt")?;
     let copy = world.wait_for("Secret", "storage/operator-ca-bundle")?;
     for key in ["public.crt", "tls.crt", "ca.crt"] {
         ensure!(
@@ -104,8 +103,7 @@ fn configuration(world: &World) -> Result<()> {
     world.create_namespaces(&["team-a"])?;
     apply_example(world, "configuration-policy")?;
     let wanted = world.wait_for("ConfigMap", "team-a/storage")?["data"].take();
-    println!(r#"    $ kubectl -n team-a patch configmap storage -p '{{"data": {{"endpoint": "wrong"}}}}'"#);
-    world.patch("ConfigMap", "team-a/storage", json!({"data": {"endpoint": "wrong"}}))?;
+    show(world, r#"-n team-a patch configmap storage -p '{"data":{"endpoint":"wrong"}}'"#)?;
     world
         .wait_until("ConfigMap", "team-a/storage", |found| found["data"] == wanted)
         .context("the edit was not undone")?;

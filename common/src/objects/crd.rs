@@ -23,6 +23,13 @@ pub fn embedded(schema: &mut Schema) {
         schema.remove("description");
         embedded(schema);
     }
+    // The Rust types demand the name of a reference to another object. Kubernetes does not.
+    let name = schema.pointer("/properties/name/description").and_then(Value::as_str);
+    if name.is_some_and(|text| text.starts_with("Name of the referent"))
+        && let Some(Value::Array(required)) = schema.get_mut("required")
+    {
+        required.retain(|field| field != "name");
+    }
     schemars::transform::transform_subschemas(&mut strip, schema);
 }
 

@@ -85,11 +85,16 @@ fn a_pool_is_added_and_another_drained_only_when_asked(world: &mut World) -> Res
 
 fn a_pod_change_rolls_and_a_bad_one_is_undone(world: &mut World) -> Result<()> {
     start_with_data(world, &tenant("default"))?;
-    edit(world, json!({"poolsMetadata": {"labels": {"first": "edit"}}}))
-        .and_then(|()| output(world.command(TENANTS)?.arg("plan")))
-        .map(|plan| assert!(plan.contains("restart: one server at a time"), "{plan}"))?;
-    world.wait_ready("Tenant", TENANT)?;
-    roll_while_writing(world, || annotate(world, "ballast.dev/restart", Some("now")))?;
+    world.stop(TENANTS)?;
+    annotate(world, "ballast.dev/restart", Some("now"))?;
+    let plan = output(world.command(TENANTS)?.arg("plan"))?;
+    assert!(
+        plan.contains("restart: one server at a time") && plan.contains("main-a: spec.template"),
+        "{plan}"
+    );
+    let mut controller = None;
+    roll_while_writing(world, || world.spawn(TENANTS, &[]).map(|started| controller = Some(started)))?;
+    world.look_after(controller.unwrap());
 
     let before = pods(world)?;
     annotate(world, "ballast.dev/restart", None)?;

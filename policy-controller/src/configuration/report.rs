@@ -202,7 +202,7 @@ pub fn conclude(
         };
         let detail = TemplateStatus {
             compliant: Some(summary.compliance),
-            validity: Validity {},
+            validity: Validity::default(),
             conditions: vec![condition],
         };
         status.compliancy_details.push(detail);

@@ -88,10 +88,10 @@ pub struct TenantSpec {
     /// The server container's readiness probe. By default the port must answer.
     #[schemars(transform = embedded)]
     pub readiness: Option<Probe>,
-    /// The server container's startup probe.
+    /// The server container's startup probe. By default the server must have joined its peers.
     #[schemars(transform = embedded)]
     pub startup: Option<Probe>,
-    /// The server container's lifecycle hooks.
+    /// The server container's lifecycle hooks. By default it waits 2 s before it stops.
     #[schemars(transform = embedded)]
     pub lifecycle: Option<Lifecycle>,
     /// Domains, bucket DNS and SFTP.

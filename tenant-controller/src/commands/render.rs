@@ -13,6 +13,7 @@ use k8s_openapi::{
     jiff::Timestamp,
 };
 use kube::ResourceExt;
+use serde_json::Value;
 
 use crate::{
     api::Tenant,
@@ -26,6 +27,11 @@ pub fn render(files: &Files, settings: &Settings) -> anyhow::Result<String> {
     ensure!(!tenants.is_empty(), "the files hold no Tenant");
     let mut observed = Observed { secrets: Secrets::default(), ..Observed::default() };
     for manifest in &manifests {
+        if manifest.value.get("kind").is_some_and(|kind| kind == "Tenant") {
+            placeholders(&manifest.value, &mut |text| {
+                warn(format!("{}: {text} looks like a placeholder; fill it in", manifest.origin))
+            });
+        }
         // Examples come with placeholders where base64 should be.
         match manifest.decode::<Secret>(warn) {
             Ok(secret) => secret.into_iter().for_each(|secret| observed.secrets.insert(secret)),
@@ -83,6 +89,15 @@ fn render_one(
         to_yaml(monitor.as_slice())?,
     ];
     Ok(parts.concat())
+}
+
+fn placeholders(value: &Value, found: &mut dyn FnMut(&str)) {
+    match value {
+        Value::String(text) if text.starts_with('<') && text.contains('>') => found(text),
+        Value::Array(items) => items.iter().for_each(|item| placeholders(item, found)),
+        Value::Object(fields) => fields.values().for_each(|field| placeholders(field, found)),
+        _ => {}
+    }
 }
 
 /// The annotations go too: one is a digest of the values.

@@ -6,6 +6,7 @@ mod image_check;
 mod kes;
 mod monitor;
 mod pod;
+mod probes;
 mod services;
 mod stateful_set;
 

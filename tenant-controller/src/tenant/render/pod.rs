@@ -4,17 +4,13 @@ use common::objects::{
     digest_of,
     metadata::{self, Map, annotation, map, merge},
 };
-use k8s_openapi::{
-    api::core::v1::{
-        Container, ContainerPort, EnvVar, HTTPGetAction, LocalObjectReference, PodSecurityContext, PodSpec,
-        PodTemplateSpec, Probe, ProjectedVolumeSource, SecurityContext, Volume, VolumeMount,
-        VolumeProjection,
-    },
-    apimachinery::pkg::util::intstr::IntOrString,
+use k8s_openapi::api::core::v1::{
+    Container, ContainerPort, EnvVar, LocalObjectReference, PodSecurityContext, PodSpec, PodTemplateSpec,
+    ProjectedVolumeSource, SecurityContext, Volume, VolumeMount, VolumeProjection,
 };
 use kube::core::ObjectMeta;
 
-use super::{CONFIG_KEY, TRUST_KEY, account_name, non_empty, project, text};
+use super::{CONFIG_KEY, TRUST_KEY, account_name, non_empty, probes, project, text};
 use crate::{
     api::{PodSettings, RESTART},
     tenant::{
@@ -167,9 +163,9 @@ impl ServerPod<'_> {
             resources: pool.resources.clone(),
             security_context: Some(server_security(pool.pod_settings())),
             liveness_probe: spec.liveness.clone(),
-            readiness_probe: Some(spec.readiness.clone().unwrap_or_else(|| port_answers(valid))),
-            startup_probe: spec.startup.clone(),
-            lifecycle: spec.lifecycle.clone(),
+            readiness_probe: Some(spec.readiness.clone().unwrap_or_else(|| probes::port_answers(valid))),
+            startup_probe: spec.startup.clone().or_else(|| probes::has_joined(valid, self.member)),
+            lifecycle: spec.lifecycle.clone().or_else(|| probes::leave_service_first(pool)),
             ..Container::default()
         }
     }
@@ -252,17 +248,6 @@ pub(super) fn server_security(settings: PodSettings<'_>) -> SecurityContext {
         run_as_group: pod.run_as_group.or(Some(DEFAULT_ID)),
         ..SecurityContext::default()
     })
-}
-
-/// A stricter probe would take every server out of the Service when one erasure set has trouble.
-fn port_answers(valid: &Valid<'_>) -> Probe {
-    let http_get = HTTPGetAction {
-        scheme: Some(valid.scheme().to_uppercase()),
-        port: IntOrString::Int(S3_PORT.into()),
-        path: Some("/minio/health/live".to_owned()),
-        ..HTTPGetAction::default()
-    };
-    Probe { http_get: Some(http_get), period_seconds: Some(1), timeout_seconds: Some(5), ..Probe::default() }
 }
 
 pub(super) fn volume(name: &str, sources: Vec<VolumeProjection>) -> Volume {
