@@ -40,6 +40,9 @@ struct Record {
     sources: Vec<Held>,
     /// By fingerprint.
     retained: BTreeMap<String, Retained>,
+    /// Every source has been good at one time, so the history knows all that a copy may hold.
+    #[serde(default)]
+    has_been_whole: bool,
     /// The kinds and names that copies have had, while some may remain to be deleted.
     targets: BTreeSet<(Holder, String)>,
 }
@@ -124,16 +127,34 @@ impl History {
             }
         }
         // A source that has never been good may be a mistyped edit of one that was.
-        let never_good = |reading: &Reading| !held.iter().any(|held| held.source == reading.source);
-        if readings.iter().any(|reading| reading.result.is_err() && never_good(reading)) {
+        let in_doubt = any_never_good(readings, &held);
+        next.record.has_been_whole = self.record.has_been_whole || !in_doubt;
+        if in_doubt {
             let is_read = |old: &&Held| readings.iter().any(|reading| reading.source == old.source);
             held.extend(self.record.sources.iter().filter(|old| !is_read(old)).cloned());
         }
-        next.record.sources = held.into_iter().filter(|held| !rules.dropped.contains(&held.sha256)).collect();
+        next.record.sources = held.into_iter().collect();
+        // Before the drop: a successor that is dropped is all the more reason to keep its predecessor.
         next.record.retained = next.retain(self, rules, now);
+        next.record.sources.retain(|held| !rules.dropped.contains(&held.sha256));
         let wanted: BTreeSet<_> = next.fingerprints().cloned().collect();
         next.certificates.retain(|sha256, _| wanted.contains(sha256));
         next
+    }
+
+    /// Whether some source is bad, and nothing is known of what it held.
+    pub fn is_in_doubt(&self, readings: &[Reading]) -> bool {
+        any_never_good(readings, &self.record.sources)
+    }
+
+    pub fn has_been_whole(&self) -> bool {
+        self.record.has_been_whole
+    }
+
+    /// The sources that have left the spec, and stay while another is in doubt.
+    pub fn held_over(&self, readings: &[Reading]) -> BTreeSet<&str> {
+        let sources = self.record.sources.iter().map(|held| held.source.as_str());
+        sources.filter(|source| !readings.iter().any(|reading| reading.source == *source)).collect()
     }
 
     /// Of what `before` had and no source holds now, what stays.
@@ -202,6 +223,12 @@ impl History {
     fn fingerprints(&self) -> impl Iterator<Item = &String> {
         self.record.sources.iter().map(|held| &held.sha256).chain(self.record.retained.keys())
     }
+}
+
+fn any_never_good<'a>(readings: &[Reading], held: impl IntoIterator<Item = &'a Held> + Copy) -> bool {
+    readings
+        .iter()
+        .any(|reading| reading.result.is_err() && !held.into_iter().any(|held| held.source == reading.source))
 }
 
 /// Derived, not stored, so that a changed period applies to what is retained already.

@@ -48,7 +48,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match Command::parse() {
+    match process::parse() {
         Command::Run(run) => process::online(&run.process.cluster, run.run()),
         Command::Once(once) => process::online(&once.cluster, once.run()),
         Command::Inspect(inspect) => inspect.run(),

@@ -20,6 +20,7 @@ pub struct Written {
     pub holder: Holder,
     pub namespace: String,
     pub result: Result<Outcome, Failure>,
+    pub uid: Option<String>,
 }
 
 #[derive(Default)]
@@ -30,6 +31,8 @@ pub struct Report {
     pub copies: Vec<Written>,
     /// How many copies there should be.
     pub wanted_copies: usize,
+    /// Namespaces that are no longer chosen, and keep an outdated copy.
+    pub left_behind: Vec<String>,
     pub tenants_not_using_it: Vec<Key>,
     /// What ended the pass early.
     pub stopped_by: Option<Failure>,
@@ -75,9 +78,33 @@ impl Report {
     pub fn warnings(&self, now: Timestamp) -> Vec<String> {
         let mut warnings: BTreeSet<_> =
             self.readings.iter().flat_map(|reading| reading.warnings.clone()).collect();
-        let expired: Vec<_> =
-            self.bundle.certificates().filter(|c| c.not_after <= now).map(|c| &c.subject).collect();
-        warnings.extend((!expired.is_empty()).then(|| format!("expired: {}", some_of(expired, 5))));
+        if self.wanted_copies == 0 && self.stopped_by.is_none() {
+            warnings.insert("no namespace is chosen, so there is no copy".to_owned());
+        }
+        let mut warn = |what: &str, names: Vec<&str>| {
+            warnings.extend((!names.is_empty()).then(|| format!("{what}: {}", some_of(names, 10))))
+        };
+        let namespaces = |outcome| {
+            self.copies
+                .iter()
+                .filter(|copy| copy.result == Ok(outcome))
+                .map(|copy| copy.namespace.as_str())
+                .collect()
+        };
+        warn(
+            "copies that are out of date, in namespaces that are no longer chosen",
+            self.left_behind.iter().map(String::as_str).collect(),
+        );
+        warn("copies that are out of date and paused", namespaces(Outcome::Paused));
+        warn("copies that stay as they are until every source has been good", namespaces(Outcome::Held));
+        warn(
+            "sources that have left the spec, and stay until every other has been good",
+            self.history.held_over(&self.readings).into_iter().collect(),
+        );
+        warn(
+            "expired",
+            self.bundle.certificates().filter(|c| c.not_after <= now).map(|c| c.subject.as_str()).collect(),
+        );
         warnings.into_iter().collect()
     }
 }

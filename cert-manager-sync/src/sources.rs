@@ -13,7 +13,7 @@ use common::{
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::Resource;
 
-use crate::targets::BUNDLE_LABEL;
+use crate::targets::{BUNDLE_LABEL, label_value};
 
 #[derive(
     Clone,
@@ -223,15 +223,16 @@ impl Query<'_> {
                 }
             }
         };
-        // Read as a source, the bundle's own copy would keep every certificate in it for ever.
-        let is_own_copy = |object: &K| {
-            label(object.meta(), BUNDLE_LABEL) == Some(&crate::targets::label_value(self.bundle_id))
+        // Copies that feed each other would keep every certificate in them for ever.
+        let is_left_out = |object: &K| {
+            label(object.meta(), BUNDLE_LABEL)
+                .is_some_and(|holder| !matches!(pick, Pick::Name(_)) || holder == label_value(self.bundle_id))
         };
         Ok(cache
             .all(pass)
             .await?
             .iter()
-            .filter(|object| !is_own_copy(object))
+            .filter(|object| !is_left_out(object))
             .filter_map(|object| reading(object))
             .collect())
     }

@@ -1,6 +1,9 @@
 //! One pass over one bundle: observe, plan, apply, report.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::Arc,
+};
 
 use common::{
     api::{ApiError, Key, Kind, Verb},
@@ -12,12 +15,15 @@ use common::{
         prune::{Consent, Deletion, ObjectId, Wanted, prune},
         text::fit_name,
     },
-    pki::Bundle,
     process::{Permission, Runtime},
     reconcile::{Class, Failure, Pass},
 };
-use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
+use k8s_openapi::{
+    api::core::v1::{ConfigMap, Namespace, Secret},
+    jiff::Timestamp,
+};
 use kube::{ResourceExt, core::ObjectMeta};
+use parking_lot::Mutex;
 
 use crate::{
     api::Layout,
@@ -40,6 +46,8 @@ pub struct Syncer {
     tenants: Caches<(), Tenant>,
     own_namespace: String,
     served_namespaces: Vec<String>,
+    /// By bundle: the UIDs of its copies.
+    known_copies: Mutex<HashMap<String, Arc<HashSet<String>>>>,
     dry_run: bool,
 }
 
@@ -69,6 +77,7 @@ impl Syncer {
             namespaces: runtime.caches(),
             tenants: runtime.caches(),
             served_namespaces: runtime.namespaces().to_vec(),
+            known_copies: Mutex::default(),
             own_namespace,
             dry_run,
         }
@@ -90,43 +99,50 @@ impl Syncer {
         setting: &Setting<'_>,
         report: &mut Report,
     ) -> Result<(), Failure> {
-        let ((namespaces, tenants), history) =
+        let ((namespaces, tenants), (history, begun)) =
             futures::try_join!(self.choose_namespaces(pass, valid, setting), self.load(pass, &valid.id))?;
-
         report.wanted_copies = namespaces.len() * valid.layouts.len();
         report.history = history.advance(&report.readings, &valid.rules, pass.now());
         if let Some(change) = report.history.next_change(&valid.rules, pass.now()) {
             pass.again_after(change.duration_since(pass.now()).unsigned_abs());
         }
-        report.bundle = match report.history.bundle(&valid.rules, pass.now()) {
-            Err(_) if report.failures().next().is_some() => return Ok(()),
-            bundle => bundle?,
-        };
+        let bundle = report.history.bundle(&valid.rules, pass.now());
         let current_targets: BTreeSet<_> =
             valid.layouts.iter().map(|(holder, _)| (*holder, valid.target_name.clone())).collect();
         report.history.targets().extend(current_targets.iter().cloned());
+        // First, so that no crash can hand out a certificate, or drop one, and then forget it.
+        if bundle.is_ok() || begun.is_some() {
+            self.store(pass, &valid.id, &report.history).await?;
+        }
+        report.bundle = match bundle {
+            Err(_) if report.failures().next().is_some() => return Ok(()),
+            bundle => bundle?,
+        };
 
-        let mut writers = (None, None);
+        // A copy that is older than the history may hold what the history never saw.
+        let unknown_before =
+            if report.history.has_been_whole() { Timestamp::MIN } else { begun.unwrap_or(Timestamp::MAX) };
+        let copier = Copier {
+            pass,
+            valid,
+            namespaces: &namespaces,
+            adopt_unless: valid.adopt.then_some(&setting.other_bundles),
+            in_doubt_before: report.history.is_in_doubt(&report.readings).then_some(unknown_before),
+            known: self.known_copies.lock().get(&valid.id).cloned().unwrap_or_default(),
+            dry_run: self.dry_run,
+        };
         for (holder, layout) in &valid.layouts {
             match holder {
-                Holder::Secret => {
-                    writers.0 =
-                        Some(self.writer(pass, &self.secrets, valid, setting, layout, &report.bundle)?)
-                }
-                Holder::ConfigMap => {
-                    writers.1 =
-                        Some(self.writer(pass, &self.config_maps, valid, setting, layout, &report.bundle)?)
-                }
+                Holder::Secret => copier.copy(*holder, &self.secrets, layout, report).await?,
+                Holder::ConfigMap => copier.copy(*holder, &self.config_maps, layout, report).await?,
             }
         }
-        // First, so that no crash can hand out a certificate and then forget it.
-        self.store(pass, &valid.id, &report.history).await?;
-        report.copies = write_all(pass, Holder::Secret, writers.0, &namespaces).await;
-        report.copies.extend(write_all(pass, Holder::ConfigMap, writers.1, &namespaces).await);
+        let uids = report.copies.iter().filter_map(|copy| copy.uid.clone()).collect();
+        self.known_copies.lock().insert(valid.id.clone(), Arc::new(uids));
         report.tenants_not_using_it = not_using(valid, &tenants, &namespaces);
 
         if valid.deletes && !self.dry_run {
-            let copies = report.copies.iter().map(|Written { holder, namespace, result }| {
+            let copies = report.copies.iter().map(|Written { holder, namespace, result, .. }| {
                 result
                     .as_ref()
                     .map(|_| ObjectId::new(&holder.kind(), Key::new(namespace, &valid.target_name)))
@@ -143,10 +159,10 @@ impl Syncer {
 
     /// Deletes every copy of a bundle that is being deleted, then its history.
     pub async fn remove(&self, pass: &Pass, id: &str, nothing: &Wanted) -> Result<(), Failure> {
-        self.prune(pass, id, &mut self.load(pass, id).await?, nothing).await?;
+        self.prune(pass, id, &mut self.load(pass, id).await?.0, nothing).await?;
         let history = self.histories.get(pass, &self.history_key(id)).await?;
         let deletion = history
-            .and_then(|history| Deletion::of(self.histories.kind(), &history.metadata, Consent::Managed));
+            .and_then(|history| Deletion::of(self.histories.kind(), &history.metadata, Consent::Marked));
         prune(pass, nothing, deletion.into_iter().collect()).await
     }
 
@@ -174,22 +190,8 @@ impl Syncer {
         Ok(found)
     }
 
-    fn writer<'a, K: Copy>(
-        &self,
-        pass: &'a Pass,
-        caches: &Caches<String, K>,
-        valid: &Valid,
-        setting: &'a Setting<'_>,
-        layout: &Layout,
-        bundle: &Bundle,
-    ) -> Result<Writer<'a, K>, Failure> {
-        Ok(Writer {
-            pass,
-            content: Content::new(valid, layout, bundle)?,
-            cache: targets::cache(pass, caches, &valid.target_name),
-            adopt_unless: valid.adopt.then_some(&setting.other_bundles),
-            dry_run: self.dry_run,
-        })
+    pub fn forget(&self, id: &str) {
+        self.known_copies.lock().remove(id);
     }
 
     async fn choose_namespaces(
@@ -239,10 +241,14 @@ impl Syncer {
         Key::new(&self.own_namespace, fit_name(format!("trust-history-{id}"), 253))
     }
 
-    async fn load(&self, pass: &Pass, id: &str) -> Result<History, Failure> {
+    /// Also returns when the history began, if it has.
+    async fn load(&self, pass: &Pass, id: &str) -> Result<(History, Option<Timestamp>), Failure> {
         let key = self.history_key(id);
-        let Some(stored) = self.histories.get(pass, &key).await? else { return Ok(History::default()) };
-        History::from_data(&stored.data.clone().unwrap_or_default()).map_err(|cause| {
+        let Some(stored) = self.histories.get(pass, &key).await? else {
+            return Ok((History::default(), None));
+        };
+        let begun = stored.creation_timestamp().map(|created| created.0);
+        History::from_data(&stored.data.clone().unwrap_or_default()).map(|history| (history, begun)).map_err(|cause| {
             let message = format!("the history in ConfigMap {key} cannot be read: {cause}; restore it, or delete it to start afresh");
             Failure::blocked("HistoryUnreadable", message)
         })
@@ -275,19 +281,54 @@ impl Syncer {
     }
 }
 
-async fn write_all<K: Copy>(
-    pass: &Pass,
-    holder: Holder,
-    writer: Option<Writer<'_, K>>,
-    namespaces: &[Arc<Namespace>],
-) -> Vec<Written> {
-    let Some(writer) = &writer else { return Vec::new() };
-    let write = async |namespace: Arc<Namespace>| Written {
-        holder,
-        namespace: namespace.name_any(),
-        result: writer.write(&namespace).await,
-    };
-    pass.concurrently(namespaces.iter().cloned().map(write)).await
+/// Writes the copies of one pass.
+struct Copier<'a> {
+    pass: &'a Pass,
+    valid: &'a Valid,
+    namespaces: &'a [Arc<Namespace>],
+    adopt_unless: Option<&'a [String]>,
+    in_doubt_before: Option<Timestamp>,
+    known: Arc<HashSet<String>>,
+    dry_run: bool,
+}
+
+impl Copier<'_> {
+    async fn copy<K: Copy>(
+        &self,
+        holder: Holder,
+        caches: &Caches<String, K>,
+        layout: &Layout,
+        report: &mut Report,
+    ) -> Result<(), Failure> {
+        let Self { pass, valid, adopt_unless, in_doubt_before, dry_run, .. } = *self;
+        let writer = Writer {
+            pass,
+            content: Content::new(valid, layout, &report.bundle)?,
+            cache: targets::cache(pass, caches, &valid.target_name),
+            sources: report.readings.iter().filter_map(|reading| reading.object.as_deref()).collect(),
+            known: &self.known,
+            adopt_unless,
+            in_doubt_before,
+            dry_run,
+        };
+        let write = async |namespace: Arc<Namespace>| {
+            let written = writer.write(&namespace).await;
+            let uid = written.as_ref().ok().and_then(|(_, uid)| uid.clone());
+            Written {
+                holder,
+                namespace: namespace.name_any(),
+                result: written.map(|(outcome, _)| outcome),
+                uid,
+            }
+        };
+        report.copies.extend(pass.concurrently(self.namespaces.iter().cloned().map(write)).await);
+        if !valid.deletes {
+            report.left_behind.extend(
+                writer.left_behind(&self.namespaces.iter().map(|chosen| chosen.name_any()).collect()).await?,
+            );
+        }
+        Ok(())
+    }
 }
 
 /// A copy has no effect on a Tenant until `externalCaCertSecret` names it.

@@ -153,6 +153,10 @@ fn namespaces(given: &Namespaces) -> Result<Selection, String> {
     if *given == Namespaces::default() {
         return Err("set names, selector or withTenant; names: [\"*\"] means all".to_owned());
     }
+    let fits = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-*?[]^!".contains(c);
+    if let Some(name) = given.names.iter().find(|name| name.is_empty() || !name.chars().all(fits)) {
+        return Err(format!("no namespace can be named {name:?}; correct it"));
+    }
     let names = if given.names.is_empty() { &["*".to_owned()][..] } else { &given.names };
     Selection::new(names, &[], given.selector.clone().unwrap_or_default()).map_err(|error| error.to_string())
 }

@@ -56,6 +56,16 @@ fn damage_never_loses_a_certificate_silently() {
     }
 }
 
+#[test]
+fn a_certificate_in_another_form_after_a_good_one_is_an_error() {
+    let broken_markers =
+        String::from_utf8(sample("plain.pem")).unwrap().replace(" CERT", "\u{a0}CERT").into_bytes();
+    for appended in [sample("utf16le.pem"), sample("der.cer"), broken_markers, b"-----BEGIN".to_vec()] {
+        let result = pki::read(&[sample("v1-root.pem"), appended].concat());
+        assert!(matches!(result, Err(ReadError::Malformed { block: 2, .. })), "{result:?}");
+    }
+}
+
 fn read_secret(values: &[(&str, &str)]) -> Result<usize, SourceError> {
     let data = values.iter().map(|(key, file)| ((*key).to_owned(), ByteString(sample(file)))).collect();
     let mut secrets = Secrets::default();

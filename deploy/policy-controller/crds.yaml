@@ -848,6 +848,9 @@ spec:
                         matchesAfterDryRun:
                           description: The object matches once the API server's defaults are taken into account.
                           type: boolean
+                        onlyInformed:
+                          description: The policy has never enforced this object, and so never deletes it.
+                          type: boolean
                         uid:
                           description: The object's UID.
                           type: string

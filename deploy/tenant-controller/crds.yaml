@@ -5573,6 +5573,13 @@ spec:
                     format: int64
                     type: integer
                 type: object
+              usersBeingCreated:
+                description: >-
+                  The entries of spec.users whose users were found absent, and so are ours to
+                  make administrators.
+                items:
+                  type: string
+                type: array
               waitingOnReady:
                 description: When all servers were last restarted together, until they are healthy again.
                 format: date-time

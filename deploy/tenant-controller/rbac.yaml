@@ -37,10 +37,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, create, delete]
-  # Grows volumes. It never deletes one.
+  # Grows volumes, and notes each pool's layout on one. It never deletes one.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
-    verbs: [list, watch, patch]
+    verbs: [get, list, watch, patch]
   # Makes sure that no certificate gets a node's name as its subject.
   - apiGroups: [""]
     resources: [nodes]

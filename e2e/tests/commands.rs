@@ -102,6 +102,10 @@ fn render_takes_a_folder_and_skips_other_kinds() {
             .collect::<Vec<_>>()
             .join(" ")
     };
+    assert_eq!(
+        [POLICIES, TENANTS].map(|binary| run(binary, "render -f deploy/examples", "").stderr),
+        ["", ""]
+    );
     assert_eq!(kinds(POLICIES), "NimbusPolicy NetworkPolicy");
     assert_eq!(
         kinds(TENANTS),

@@ -33,7 +33,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match Command::parse() {
+    match process::parse() {
         Command::Run(flags) => process::online(&flags.cluster, run(&flags)),
         Command::Crds => process::offline(crd::to_yaml([
             SecurityIntent::crd(),

@@ -48,7 +48,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match Command::parse() {
+    match process::parse() {
         Command::Run { flags, settings } => process::online(&flags.cluster, commands::run(&flags, settings)),
         Command::Plan { flags, settings } => process::online(&flags, commands::plan(&flags, settings)),
         Command::Render { files, settings } => process::offline(commands::render(&files, &settings)),

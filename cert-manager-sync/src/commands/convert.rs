@@ -102,8 +102,11 @@ struct Store {
 
 impl Convert {
     pub fn run(&self) -> anyhow::Result<String> {
-        let warn = &mut |warning| eprintln!("warning: {warning}");
-        let bundles = manifests::of_kind::<Bundle>(&self.files.read()?, warn)?;
+        let warn = |warning| eprintln!("warning: {warning}");
+        let mut unknown = Vec::new();
+        let bundles = manifests::of_kind::<Bundle>(&self.files.read()?, &mut |field| unknown.push(field))?;
+        // Without its misspelt selector, a Bundle would go to every namespace.
+        ensure!(unknown.is_empty(), "{}; correct it first", unknown.join("; "));
         ensure!(!bundles.is_empty(), "the files hold no Bundle of trust.cert-manager.io");
         let mut converted = Vec::new();
         for bundle in bundles {

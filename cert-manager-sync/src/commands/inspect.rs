@@ -113,7 +113,7 @@ impl<'a> File<'a> {
 
     fn to_text(&self) -> anyhow::Result<String> {
         let mut text = format!("{}\n", self.file);
-        for Described { sha256, subject, issuer, not_before, not_after, .. } in &self.certificates {
+        for Described { sha256, subject, issuer, not_before, not_after, anchor, .. } in &self.certificates {
             // A subject is anybody's text, and must not drive the terminal.
             writeln!(
                 text,
@@ -122,6 +122,9 @@ impl<'a> File<'a> {
                 issuer.escape_debug()
             )?;
             writeln!(text, "    valid    {not_before} to {not_after}\n    sha256   {sha256}")?;
+            if !anchor {
+                writeln!(text, "    not a CA: a bundle takes it only if its source holds no CA")?;
+            }
         }
         self.warnings
             .iter()

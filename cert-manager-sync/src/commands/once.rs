@@ -115,7 +115,8 @@ impl Once {
         } else if report.failures().next().is_some() {
             BAD_INPUT
         } else if self.check
-            && report.count(&[Outcome::Created, Outcome::Updated, Outcome::SharedAndStale]) > 0
+            && report.count(&[Outcome::Created, Outcome::Updated, Outcome::Paused, Outcome::SharedAndStale])
+                > 0
         {
             DRIFT
         } else {
@@ -159,6 +160,7 @@ impl<'a> Summary<'a> {
                 Some(Outcome::Created) => "created",
                 Some(Outcome::Updated) => "updated",
                 Some(Outcome::Paused) => "paused",
+                Some(Outcome::Held) => "left as it is",
                 Some(Outcome::SharedAndCurrent | Outcome::SharedAndStale) => "still written by trust-manager",
                 None => "failed",
             };

@@ -34,7 +34,7 @@ use crate::{
 
 /// The most entries in any list of a status.
 const MOST_LISTED: usize = 50;
-const SOURCE_WARNING: &str = "SourceWarning";
+const WARNING: &str = "Warning";
 
 #[derive(Args, Debug)]
 pub struct Run {
@@ -118,9 +118,8 @@ impl Reconciler for TrustBundles {
         let report = self.syncer.sync(pass, &valid, &setting).await;
         describe(&report, &valid, status);
         let warnings = report.warnings(pass.now());
-        let notice =
-            (!warnings.is_empty()).then(|| Notice::new(SOURCE_WARNING, SOURCE_WARNING, warnings.join("; ")));
-        status.standard.set_notices(&[SOURCE_WARNING], notice.as_slice(), pass.now());
+        let notice = (!warnings.is_empty()).then(|| Notice::new(WARNING, "SeeMessage", warnings.join("; ")));
+        status.standard.set_notices(&[WARNING], notice.as_slice(), pass.now());
         self.gauges.set(Key::of(&bundle.metadata), metrics::samples(&valid.id, &report));
         report.outcome()
     }
@@ -143,6 +142,7 @@ impl Reconciler for TrustBundles {
 
     fn forget(&self, key: &Key) {
         self.gauges.forget(key);
+        self.syncer.forget(&key.name);
     }
 }
 

@@ -119,6 +119,14 @@ fn a_dropped_ca_goes_at_once() {
 }
 
 #[test]
+fn dropping_a_successor_does_not_shorten_its_predecessors_stay() {
+    let dropping = Rules { dropped: [CAS[1].sha256.clone()].into(), ..rules() };
+    let steps =
+        vec![(0, vec![good("x", &[0])]), (1, vec![good("x", &[1])]), (99 * HOUR, vec![good("x", &[1])])];
+    assert_eq!(play(&dropping, steps), [0]);
+}
+
+#[test]
 fn dropping_expired_certificates_never_empties_the_bundle() {
     let (rules, late) = (Rules { drop_expired: true, ..rules() }, CAS[0].not_after);
     assert_eq!(

@@ -2,6 +2,8 @@
 
 mod content;
 
+use std::collections::HashSet;
+
 use common::{
     api::Key,
     cache::{Cache, Caches, Watch},
@@ -14,7 +16,7 @@ use common::{
     },
     reconcile::{Failure, Pass, is_paused},
 };
-use k8s_openapi::api::core::v1::Namespace;
+use k8s_openapi::{api::core::v1::Namespace, jiff::Timestamp};
 use kube::{Resource, ResourceExt};
 use serde::Serialize;
 use serde_json::json;
@@ -36,7 +38,10 @@ pub enum Outcome {
     Unchanged,
     Created,
     Updated,
+    /// It differs, and its annotation says to leave it.
     Paused,
+    /// It may hold certificates of a source that cannot be read.
+    Held,
     /// trust-manager still writes it. It is safe from the deletion of its Bundle.
     SharedAndCurrent,
     SharedAndStale,
@@ -54,31 +59,63 @@ pub struct Writer<'a, K> {
     /// The labels of other bundles that exist, if taking over is allowed at all.
     pub adopt_unless: Option<&'a [String]>,
     pub dry_run: bool,
+    /// The objects that are sources, which a copy must never replace.
+    pub sources: HashSet<&'a str>,
+    /// While a source is in doubt: no object is adopted, and none from before this time replaced.
+    pub in_doubt_before: Option<Timestamp>,
+    /// The UIDs of the last pass's copies. `kubectl replace` leaves nothing else to know them by.
+    pub known: &'a HashSet<String>,
 }
 
 impl<K: Copy> Writer<'_, K> {
-    pub async fn write(&self, namespace: &Namespace) -> Result<Outcome, Failure> {
+    /// Also returns the copy's UID, if it is ours.
+    pub async fn write(&self, namespace: &Namespace) -> Result<(Outcome, Option<String>), Failure> {
         let key = Key::new(namespace.name_any(), self.content.name());
         let outcome = match self.cache.get(self.pass, &key).await? {
             None => Outcome::Created,
-            Some(live) if self.is_ours(&live) && is_paused(live.meta()) => return Ok(Outcome::Paused),
-            Some(live) if self.is_ours(&live) && self.content.is_held_by(&live) => {
-                return Ok(Outcome::Unchanged);
-            }
-            Some(live) if self.is_ours(&live) => Outcome::Updated,
+            Some(live) if self.is_ours(&live) => match self.compare(&live) {
+                Outcome::Updated => Outcome::Updated,
+                left_alone => return Ok((left_alone, live.uid())),
+            },
             Some(live) => {
-                let described = |failure: Failure| failure.context(format_args!("{} {key}", K::kind(&())));
-                match self.take_over(&live, namespace).await.map_err(described)? {
+                let name = format!("{} {key}", K::kind(&()));
+                match self
+                    .take_over(&name, &live, namespace)
+                    .await
+                    .map_err(|failure| failure.context(&name))?
+                {
                     Outcome::Updated => Outcome::Updated,
-                    shared => return Ok(shared),
+                    left_alone => return Ok((left_alone, None)),
                 }
             }
         };
-        if !self.dry_run {
-            apply(self.pass, &self.cache, self.content.in_namespace(namespace.name_any()), Fit::Shared)
-                .await?;
+        if self.dry_run {
+            return Ok((outcome, None));
         }
-        Ok(outcome)
+        let copy = self.content.in_namespace(namespace.name_any());
+        Ok((outcome, apply(self.pass, &self.cache, copy, Fit::Shared).await?.object.uid()))
+    }
+
+    /// The namespaces that are not chosen any more, and keep a copy that is out of date.
+    pub async fn left_behind(&self, chosen: &HashSet<String>) -> Result<Vec<String>, Failure> {
+        let copies = self.cache.all(self.pass).await?;
+        let outdated = copies.iter().filter(|copy| self.is_ours(copy) && !self.content.is_held_by(copy));
+        Ok(outdated
+            .filter_map(|copy| copy.namespace())
+            .filter(|namespace| !chosen.contains(namespace))
+            .collect())
+    }
+
+    fn compare(&self, live: &K) -> Outcome {
+        if self.content.is_held_by(live) {
+            Outcome::Unchanged
+        } else if is_paused(live.meta()) {
+            Outcome::Paused
+        } else if live.creation_timestamp().map(|created| created.0) < self.in_doubt_before {
+            Outcome::Held
+        } else {
+            Outcome::Updated
+        }
     }
 
     fn is_ours(&self, live: &K) -> bool {
@@ -88,10 +125,14 @@ impl<K: Copy> Writer<'_, K> {
             && holder.is_none_or(|holder| holder == self.content.label())
     }
 
-    async fn take_over(&self, live: &K, namespace: &Namespace) -> Result<Outcome, Failure> {
+    async fn take_over(&self, name: &str, live: &K, namespace: &Namespace) -> Result<Outcome, Failure> {
         let refuse = |why: String| Err(Failure::blocked("NotOurs", why));
         let holder = label(live.meta(), BUNDLE_LABEL).filter(|holder| *holder != self.content.label());
-        let Some(other_bundles) = self.adopt_unless else {
+        if self.sources.contains(name) {
+            return refuse("it is a source of this bundle; choose another target name".to_owned());
+        }
+        let was_ours = holder.is_none() && live.uid().is_some_and(|uid| self.known.contains(&uid));
+        let Some(other_bundles) = self.adopt_unless.or(was_ours.then_some(&[])) else {
             let whose = holder.map_or("someone else made it".to_owned(), |holder| {
                 format!("it is a copy of the bundle {holder}")
             });
@@ -107,6 +148,7 @@ impl<K: Copy> Writer<'_, K> {
             Some(owner) => {
                 refuse(format!("it belongs to {} {}; choose another target name", owner.kind, owner.name))
             }
+            None if self.in_doubt_before.is_some() && !was_ours => Ok(Outcome::Held),
             None if self.dry_run => Ok(Outcome::Updated),
             None => {
                 let forget_trust_manager = json!({"metadata": {
@@ -161,7 +203,7 @@ pub async fn prune_copies<K: Copy>(
     prune(
         pass,
         wanted,
-        unwanted.iter().filter_map(|copy| Deletion::of(cache.kind(), copy, Consent::Managed)).collect(),
+        unwanted.iter().filter_map(|copy| Deletion::of(cache.kind(), copy, Consent::Marked)).collect(),
     )
     .await?;
     Ok(!unwanted.is_empty())

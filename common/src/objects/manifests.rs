@@ -141,10 +141,10 @@ impl Manifest {
         let mut value = self.value.clone();
         drop_nulls(&mut value);
         let mut unknown = |path: serde_ignored::Path<'_>| {
-            warn(format!(
-                "{object}: {} is not a field, and has no effect",
-                path.to_string().replace(".?", "")
-            ));
+            let path = path.to_string().replace(".?", "");
+            if path != "apiVersion" && path != "kind" {
+                warn(format!("{object}: {path} is not a field, and has no effect"));
+            }
         };
         let mut decoded: K = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(
             value,

@@ -7,6 +7,7 @@ use kube::{
     core::{ParseExpressionError, Selector, SelectorExt},
 };
 
+use super::text::is_label;
 use crate::cache::Watch;
 
 /// Holds of each namespace what selection needs.
@@ -18,6 +19,8 @@ pub fn watch() -> Watch<Namespace> {
 pub enum InvalidSelection {
     #[error("the pattern {0:?} is not valid; use *, ? and [a-z]")]
     Pattern(String),
+    #[error("no namespace can have the label {0:?}; correct it")]
+    Label(String),
     #[error(transparent)]
     Labels(#[from] ParseExpressionError),
 }
@@ -41,10 +44,23 @@ impl Selection {
             pattern.dedup_by(|a, b| (*a, *b) == ('*', '*'));
             Pattern::new(&String::from_iter(pattern)).map_err(|_| InvalidSelection::Pattern(text.clone()))
         };
+        let expressions = labels.match_expressions.iter().flatten();
+        let in_expressions = expressions.flat_map(|each| {
+            each.values.iter().flatten().map(String::as_str).chain([""]).map(|value| (&each.key, value))
+        });
+        let mut pairs = labels
+            .match_labels
+            .iter()
+            .flatten()
+            .map(|(key, value)| (key, value.as_str()))
+            .chain(in_expressions);
+        if let Some((key, value)) = pairs.find(|(key, value)| !is_label(key, value)) {
+            return Err(InvalidSelection::Label(format!("{key}={value}")));
+        }
         Ok(Self {
             include: include.iter().map(compile).collect::<Result<_, _>>()?,
             exclude: exclude.iter().map(compile).collect::<Result<_, _>>()?,
-            labels: labels.try_into()?,
+            labels: labels.clone().try_into()?,
         })
     }
 

@@ -65,10 +65,10 @@ impl Wanted {
 pub enum Consent<'a> {
     /// What we generate for this owner exists only because its spec says so.
     GeneratedFor(&'a ObjectMeta),
-    /// The user opted in to deleting what we created, and we created the object with this UID.
-    Created { uid: &'a str },
-    /// The user opted in to deleting whatever is managed, whoever made it.
-    Managed,
+    /// The user opted in to deleting what is on record, and the object with this UID is.
+    Recorded { uid: &'a str },
+    /// The user opted in to deleting whatever bears our mark.
+    Marked,
 }
 
 /// Permission to delete one object, and no successor of the same name.
@@ -87,8 +87,8 @@ impl Deletion {
             Consent::GeneratedFor(owner) => {
                 controller_of(live).is_some_and(|c| Some(&c.uid) == owner.uid.as_ref())
             }
-            Consent::Created { uid: created } => created == uid,
-            Consent::Managed => true,
+            Consent::Recorded { uid: recorded } => recorded == uid,
+            Consent::Marked => true,
         };
         let deletable = covered && !is_paused(live) && live.deletion_timestamp.is_none();
         deletable.then(|| Self { kind: kind.clone(), id: ObjectId::new(kind, Key::of(live)), uid })
@@ -185,14 +185,14 @@ mod tests {
         assert!(allowed(&child, Consent::GeneratedFor(&owner.metadata)));
         assert!(!allowed(&child, Consent::GeneratedFor(&with_uid("namesake"))));
         assert!(!allowed(&with_uid("orphan"), Consent::GeneratedFor(&owner.metadata)));
-        assert!(allowed(&child, Consent::Created { uid: "child" }));
-        assert!(!allowed(&child, Consent::Created { uid: "predecessor" }));
+        assert!(allowed(&child, Consent::Recorded { uid: "child" }));
+        assert!(!allowed(&child, Consent::Recorded { uid: "predecessor" }));
     }
 
     #[test]
     fn a_paused_object_is_never_deleted() {
         let paused = ObjectMeta { annotations: Some(map([(PAUSED, "true")])), ..with_uid("a") };
-        assert!(!allowed(&paused, Consent::Managed));
+        assert!(!allowed(&paused, Consent::Marked));
     }
 
     #[test]

@@ -36,6 +36,20 @@ pub fn is_dns_label(text: &str) -> bool {
     text.len() <= 63 && is_label_of_any_length(text)
 }
 
+/// Whether an object could have this label.
+pub fn is_label(key: &str, value: &str) -> bool {
+    let is_word = |text: &str| {
+        let is_plain = |c: char| c.is_ascii_alphanumeric();
+        text.len() <= 63
+            && text.starts_with(is_plain)
+            && text.ends_with(is_plain)
+            && text.chars().all(|c| is_plain(c) || "-_.".contains(c))
+    };
+    let is_key =
+        key.split_once('/').map_or(is_word(key), |(prefix, name)| is_object_name(prefix) && is_word(name));
+    is_key && (value.is_empty() || is_word(value))
+}
+
 fn is_label_of_any_length(text: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     text.starts_with(is_plain) && text.ends_with(is_plain) && text.chars().all(|c| is_plain(c) || c == '-')

@@ -29,6 +29,19 @@ pub async fn create<K: Cached + Serialize>(
     Ok(cache.written(pass, &reply)??)
 }
 
+/// Whether the server would accept [`create`].
+pub async fn try_create<K: Cached + Serialize>(
+    pass: &Pass,
+    cache: &Cache<K>,
+    object: &K,
+) -> Result<(), ApiError> {
+    let requests = cache.kind().requests(object.meta().namespace.as_deref());
+    pass.server
+        .send(Verb::Create, requests.create(&post_params(pass, true), serde_json::to_vec(object)?))
+        .await
+        .map(drop)
+}
+
 /// Replaces the object whose resourceVersion `object` carries. An unknown field is an error.
 pub async fn replace<K: Cached + Serialize>(
     pass: &Pass,

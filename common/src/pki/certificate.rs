@@ -1,6 +1,9 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use k8s_openapi::jiff::Timestamp;
-use x509_parser::{extensions::GeneralName, prelude::X509Certificate};
+use x509_parser::{
+    extensions::{GeneralName, ParsedExtension},
+    prelude::X509Certificate,
+};
 
 use crate::objects::text::sha256;
 
@@ -19,6 +22,9 @@ pub struct Certificate {
     pub dns_names: Vec<String>,
     /// The DER of the SubjectPublicKeyInfo.
     pub public_key: Vec<u8>,
+    /// Names its key, and its issuer's, in hex.
+    pub key_id: Option<String>,
+    pub issuer_key_id: Option<String>,
     is_ca: bool,
 }
 
@@ -34,6 +40,7 @@ impl Certificate {
             GeneralName::DNSName(name) => Some((*name).to_owned()),
             _ => None,
         };
+        let extensions = || parsed.extensions().iter().map(|extension| extension.parsed_extension());
         Self {
             der: der.to_vec(),
             sha256: sha256(der),
@@ -44,6 +51,16 @@ impl Certificate {
             not_after: time(parsed.validity().not_after),
             dns_names: names.filter_map(dns_name).collect(),
             public_key: parsed.public_key().raw.to_vec(),
+            key_id: extensions().find_map(|extension| match extension {
+                ParsedExtension::SubjectKeyIdentifier(id) => Some(hex::encode(id.0)),
+                _ => None,
+            }),
+            issuer_key_id: extensions().find_map(|extension| match extension {
+                ParsedExtension::AuthorityKeyIdentifier(authority) => {
+                    Some(hex::encode(authority.key_identifier.as_ref()?.0))
+                }
+                _ => None,
+            }),
             is_ca: parsed.is_ca(),
         }
     }

@@ -76,14 +76,24 @@ fn read_layer(value: &[u8]) -> Result<Contents, ReadError> {
 
     let mut blocks = text.split(BEGIN);
     let preamble = blocks.next().unwrap_or_default();
-    if preamble.contains(END) {
-        return Err(ReadError::Malformed { block: 1, fault: "has no BEGIN line" });
-    }
+    check_is_only_a_comment(preamble, 1)?;
     let mut found = "text";
     for (text, block) in blocks.zip(1..) {
         found = contents.add_block(text, block)?;
     }
     if contents.certificates.is_empty() { Err(ReadError::NoCertificate(found)) } else { Ok(contents) }
+}
+
+/// Text between blocks is dropped, so it must not be what is left of a certificate.
+fn check_is_only_a_comment(text: &str, block: usize) -> Result<(), ReadError> {
+    let fault = if text.contains(|c: char| c.is_ascii_control() && !c.is_whitespace()) {
+        "is binary, or in another encoding than the text around it"
+    } else if ["--BEGIN", "--END", "CERTIFICATE--"].iter().any(|marker| text.contains(marker)) {
+        "has no whole BEGIN line"
+    } else {
+        return Ok(());
+    };
+    Err(ReadError::Malformed { block, fault })
 }
 
 impl Contents {
@@ -93,9 +103,7 @@ impl Contents {
         let (label, rest) = text.split_once(DASHES).ok_or(malformed("has a broken BEGIN line"))?;
         let (body, after) =
             rest.split_once(&format!("{END}{label}{DASHES}")).ok_or(malformed("has no END line"))?;
-        if after.contains(END) {
-            return Err(ReadError::Malformed { block: block + 1, fault: "has no BEGIN line" });
-        }
+        check_is_only_a_comment(after, block + 1)?;
         let (warning, what) = match label {
             "CERTIFICATE" | "X509 CERTIFICATE" | "TRUSTED CERTIFICATE" => {
                 if label != "CERTIFICATE" || !body.starts_with(['\n', '\r', ' ']) || !body.contains('\n') {

@@ -3,6 +3,8 @@ use std::{ffi::OsString, net::SocketAddr, net::ToSocketAddrs};
 use clap::{ArgAction, Args, ValueEnum, value_parser};
 use tracing::level_filters::LevelFilter;
 
+use crate::objects::text::is_dns_label;
+
 /// Flags of every command that talks to a cluster.
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Cluster")]
@@ -16,7 +18,7 @@ pub struct ClusterFlags {
     pub context: Option<String>,
 
     /// Serve only this namespace; repeatable [default: all]
-    #[arg(long = "namespace", short, env = "BALLAST_NAMESPACE", value_name = "NAME", value_delimiter = ',')]
+    #[arg(long = "namespace", short, env = "BALLAST_NAMESPACE", value_name = "NAME", value_delimiter = ',', value_parser = namespace)]
     pub namespaces: Vec<String>,
 
     /// Serve only the objects whose labels match, such as `shard=a`
@@ -24,7 +26,7 @@ pub struct ClusterFlags {
     pub shard_selector: Option<String>,
 
     /// Namespace of the Lease [default: the pod's, else the kubeconfig's]
-    #[arg(long, env = "BALLAST_OWN_NAMESPACE", value_name = "NAME")]
+    #[arg(long, env = "BALLAST_OWN_NAMESPACE", value_name = "NAME", value_parser = namespace)]
     pub own_namespace: Option<String>,
 
     /// Most API requests in flight, and most objects of one kind in work at once
@@ -60,6 +62,12 @@ pub struct RunFlags {
 pub enum LogFormat {
     Text,
     Json,
+}
+
+fn namespace(text: &str) -> Result<String, &'static str> {
+    is_dns_label(text.trim())
+        .then(|| text.trim().to_owned())
+        .ok_or("a namespace's name has only lower-case letters, digits and -")
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {

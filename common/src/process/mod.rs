@@ -27,6 +27,17 @@ pub struct Binary {
     pub version: &'static str,
 }
 
+/// Parses the command line. A variable that is set but empty counts as not set, as it does in a
+/// manifest whose value was left blank.
+pub fn parse<C: clap::Parser>() -> C {
+    let is_blank = |argument: &clap::Arg| {
+        argument.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty())
+    };
+    let unset_blank = |argument: clap::Arg| if is_blank(&argument) { argument.env(None) } else { argument };
+    let matches = C::command().mut_subcommands(|command| command.mut_args(unset_blank)).get_matches();
+    C::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+}
+
 /// Runs a command that talks to a cluster: sets up logs, and logs the error that ends it.
 pub fn online(flags: &ClusterFlags, command: impl Future<Output = anyhow::Result<ExitCode>>) -> ExitCode {
     logs::init(flags);

@@ -56,13 +56,9 @@ impl Runtime {
         let own_namespace = connect::own_namespace(flags, &config);
         let metrics = Arc::new(Metrics::new(binary)?);
         let server = ApiServer::new(config.try_into()?, binary.name, flags.concurrency.into(), metrics);
-        // An environment variable that is set but empty means "not set".
-        let mut flags = flags.clone();
-        flags.namespaces.retain(|namespace| !namespace.is_empty());
-        flags.shard_selector.take_if(|selector| selector.is_empty());
         Ok(Self {
             binary,
-            flags,
+            flags: flags.clone(),
             own_namespace,
             server,
             needs: Needs::default(),

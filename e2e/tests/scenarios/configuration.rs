@@ -12,6 +12,8 @@ crate::scenarios! {
     ControlPlane delete_if_created_takes_only_what_the_policy_made,
     ControlPlane delete_all_takes_what_is_managed_and_only_while_enforcing,
     ControlPlane an_error_anywhere_stops_all_pruning,
+    ControlPlane nothing_is_deleted_that_the_policy_did_not_make_or_enforce,
+    ControlPlane the_servers_own_spelling_and_a_vanishing_kind_do_no_harm,
     ControlPlane uninstalling_the_crd_prunes_nothing,
 }
 
@@ -153,6 +155,57 @@ fn an_error_anywhere_stops_all_pruning(world: &mut World) -> Result<()> {
     manage(world, Some("DeleteIfCreated"), &["default"], &["d"])?;
     assert_eq!(config_maps(world, "default")?, ["d"]);
     Ok(())
+}
+
+fn nothing_is_deleted_that_the_policy_did_not_make_or_enforce(world: &mut World) -> Result<()> {
+    world.run(POLICIES, &[])?;
+    world.create_namespaces(&["a", "b"])?;
+    manage(world, Some("DeleteIfCreated"), &["a"], &["c"])?;
+    let mut copy = world.get("ConfigMap", "a/c")?;
+    copy["metadata"] = json!({"namespace": "b", "name": "c", "annotations": copy["metadata"]["annotations"]});
+    world.apply_all([&copy])?;
+    manage(world, Some("DeleteIfCreated"), &["a", "b"], &["c"])?;
+    remove_policy(world)?;
+    assert_eq!([config_maps(world, "a")?.len(), config_maps(world, "b")?.len()], [0, 1]);
+
+    let mut informing = policy("p", "b", "c");
+    informing["spec"]["remediationAction"] = "inform".into();
+    world.apply_all([&informing])?;
+    world.wait_ready(POLICY, "default/p")?;
+    manage(world, Some("DeleteAll"), &["b"], &["d"])?;
+    assert_eq!(config_maps(world, "b")?, ["c", "d"]);
+    Ok(())
+}
+
+fn the_servers_own_spelling_and_a_vanishing_kind_do_no_harm(world: &mut World) -> Result<()> {
+    world.add_schemaless_kind("example.test/v1", "Widget", "Namespaced")?;
+    world.run(POLICIES, &[])?;
+    let metadata = json!({"namespace": "default", "name": "x"});
+    // The server drops the empty map.
+    let spec = json!({"podSelector": {}, "ingress": [{"from": [{"podSelector": {"matchLabels": {}}}]}]});
+    let definitions = [
+        json!({"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "metadata": metadata, "spec": spec}),
+        json!({"apiVersion": "example.test/v1", "kind": "Widget", "metadata": metadata}),
+    ];
+    let mut policy = policy("p", "", "");
+    policy["spec"]["pruneObjectBehavior"] = "DeleteIfCreated".into();
+    policy["spec"]["object-templates"] = definitions
+        .map(|definition| json!({"complianceType": "musthave", "objectDefinition": definition}))
+        .to_vec()
+        .into();
+    world.apply_all([&policy])?;
+    world.wait_ready(POLICY, "default/p")?;
+    world.patch("NetworkPolicy", "default/x", json!({"metadata": {"labels": {"wakes": "it"}}}))?;
+    world.wait_until(POLICY, "default/p", |policy| {
+        policy["status"]["relatedObjects"][0]["properties"]["matchesAfterDryRun"] == true
+    })?;
+    assert_eq!(items(&world.get("NetworkPolicy", "default/x")?["spec"]["ingress"]).len(), 1);
+
+    world.delete("CustomResourceDefinition", "widgets.example.test")?;
+    world.wait_until(POLICY, "default/p", |policy| {
+        ready_message(policy).contains("couldn't find mapping resource")
+    })?;
+    remove_policy(world)
 }
 
 fn uninstalling_the_crd_prunes_nothing(world: &mut World) -> Result<()> {

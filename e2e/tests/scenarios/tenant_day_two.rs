@@ -7,7 +7,7 @@ use e2e::{
     objects::{ROOT, config_env, pool, tenant},
     s3::S3,
     user::{condition, ready_message},
-    wait::eventually,
+    wait::{eventually, until},
     workspace::output,
     world::{TENANTS, World},
 };
@@ -40,7 +40,7 @@ fn restart_together(world: &World, change: impl FnOnce() -> Result<()>) -> Resul
     wait_replaced(world, &before)?;
     let writes = world.writes(TENANTS)?.split_off(writes_before);
     let is_a_servers = |write: &e2e::audit::Request| {
-        write.verb == "delete" && before.keys().any(|pod| write.uri.contains(&format!("/pods/{pod}")))
+        write.verb == "delete" && write.uri.contains("/pods/main-") && !write.uri.contains("image-check")
     };
     let unbroken = writes
         .chunk_by(|a, b| is_a_servers(a) && is_a_servers(b))
@@ -48,7 +48,7 @@ fn restart_together(world: &World, change: impl FnOnce() -> Result<()>) -> Resul
         .map(<[_]>::len)
         .max();
     ensure!(
-        unbroken == Some(before.len()),
+        unbroken >= Some(before.len()),
         "the servers were not deleted in one go: {:?}",
         writes.iter().map(ToString::to_string).collect::<Vec<_>>()
     );
@@ -59,6 +59,16 @@ fn a_pool_is_added_and_another_drained_only_when_asked(world: &mut World) -> Res
     let mut main = tenant("default");
     main["spec"]["pools"] = json!([pool("a", 2, 2)]);
     start_with_data(world, &main)?;
+    // A pool that cannot start never reaches the servers, and can be taken back.
+    let (before, mut stuck) = (pods(world)?, pool("stuck", 2, 2));
+    stuck["volumeClaimTemplate"]["spec"]["storageClassName"] = "typo".into();
+    edit(world, json!({"pools": [pool("a", 2, 2), stuck]}))?;
+    world.wait_reason("Tenant", TENANT, "WaitingForPool")?;
+    edit(world, json!({"pools": [pool("a", 2, 2)]}))?;
+    world.wait_gone("Pod", "default/main-stuck-0")?;
+    world.wait_gone("Pod", "default/main-stuck-1")?;
+    assert_eq!(pods(world)?, before);
+
     // In first place, where MinIO must not see it.
     restart_together(world, || edit(world, json!({"pools": [pool("b", 2, 2), pool("a", 2, 2)]})))?;
     assert_eq!(world.get("Tenant", TENANT)?["status"]["drivesOnline"], 8);
@@ -74,12 +84,25 @@ fn a_pool_is_added_and_another_drained_only_when_asked(world: &mut World) -> Res
     world.check_promises()?;
     assert_eq!(pods(world)?, before);
 
+    // The volumes remember the pool and its place, when the Tenant and its StatefulSets do not.
+    world.delete("Tenant", TENANT)?;
+    until("the pods are gone", || Ok(pods(world)?.is_empty()))?;
+    (main["spec"]["pools"], main["spec"]["subPath"]) = (json!([pool("b", 2, 2)]), "elsewhere".into());
+    world.apply_all([&main])?;
+    world.wait_reason("Tenant", TENANT, "UnsafeEdit")?;
+    world.delete("Tenant", TENANT)?;
+    main["spec"]["subPath"] = "".into();
+    world.apply_all([&main])?;
+    world.wait_until("Tenant", TENANT, |tenant| tenant["status"]["drivesOnline"] == 8)?;
+    check_data(&s3(world)?)?;
+
+    let before = pods(world)?;
     annotate(world, "ballast.dev/decommission", Some("a"))?;
     world.wait_gone("StatefulSet", "default/main-a")?;
     assert!(world.logs().contains("pool a is being drained"));
     wait_replaced(world, &before)?;
     assert_eq!(world.get("Tenant", TENANT)?["status"]["drivesOnline"], 4);
-    assert_eq!(world.list("PersistentVolumeClaim", None)?.len(), 8);
+    assert_eq!(world.list("PersistentVolumeClaim", None)?.len(), 12);
     check_data(&s3(world)?)
 }
 
@@ -131,7 +154,13 @@ fn what_servers_must_agree_on_restarts_them_together(world: &mut World) -> Resul
     const FORK: &str = "embedded.invalid:5000/fork/silo:any-tag";
     start_with_data(world, &tenant("default"))?;
     let before = pods(world)?;
-    edit(world, json!({"image": FORK}))?;
+    // Pods that could not be created stop the whole edit, and undoing it restarts nothing.
+    edit(world, json!({"priorityClassName": "typo", "features": {"domains": {"console": "console.test"}}}))?;
+    assert!(
+        ready_message(&world.wait_reason("Tenant", TENANT, "Refused")?)
+            .contains("no PriorityClass with name typo")
+    );
+    edit(world, json!({"priorityClassName": null, "features": null, "image": FORK}))?;
     assert!(ready_message(&world.wait_reason("Tenant", TENANT, "ImageNotPulled")?).contains(FORK));
     assert_eq!(
         (pods(world)?, &world.get("Tenant", TENANT)?["status"]["healthStatus"]),

@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 crate::scenarios! {
     ControlPlane any_subset_of_the_three_keys_syncs,
     ControlPlane the_controller_follows_sources_tenants_and_edits,
+    ControlPlane no_mistake_costs_a_certificate,
     ControlPlane the_job_reports_drift_and_refusals_in_its_exit_code,
 }
 
@@ -101,6 +102,14 @@ fn the_controller_follows_sources_tenants_and_edits(world: &mut World) -> Result
     wait_holds(world, "b", &[&first, &second])?;
     world.patch("Secret", "a/operator-ca-bundle", json!({"data": {"ca.crt": null, "tls.crt": "eA=="}}))?;
     wait_holds(world, "a", &[&first, &second])?;
+    // As `kubectl replace` leaves it.
+    world.settle()?;
+    world.patch(
+        "Secret",
+        "a/operator-ca-bundle",
+        json!({"metadata": {"labels": null, "annotations": null}, "data": {"ca.crt": null}}),
+    )?;
+    wait_holds(world, "a", &[&first, &second])?;
     world.delete("Secret", "b/operator-ca-bundle")?;
     wait_holds(world, "b", &[&first, &second])?;
     until("both Tenants are reported", || {
@@ -110,6 +119,33 @@ fn the_controller_follows_sources_tenants_and_edits(world: &mut World) -> Result
     world.delete("Tenant", "b/main")?;
     world.check_promises()?;
     wait_holds(world, "b", &[&first, &second]).map(drop)
+}
+
+fn no_mistake_costs_a_certificate(world: &mut World) -> Result<()> {
+    let (ca, other, successor) = (Authority::new("ca")?, Authority::new("other")?, Authority::new("ca")?);
+    let errors = |flags: &[&str]| -> Result<String> {
+        let output = once(world, &[&["--source", SOURCE], flags].concat())?;
+        assert_eq!(output.status.code(), Some(3));
+        Ok(String::from_utf8(output.stderr)?)
+    };
+    prepare(world, &["a"])?;
+    world.put_secret(SOURCE, &[("ca.crt", &ca.pair.certificate)])?;
+    let both = format!("{}{}", ca.pair.certificate, other.pair.certificate);
+    world.put_secret("a/operator-ca-bundle", &KEYS.map(|key| (key, both.as_str())))?;
+    assert!(
+        errors(&["--source=no-tenant/other", "--adopt"])?
+            .contains("stay as they are until every source has been good: a")
+    );
+    wait_holds(world, "a", &[&ca, &other])?;
+
+    let onto_source = ["--target-name=operator-ca-tls", "--target-namespace=minio-operator", "--adopt"];
+    assert!(errors(&onto_source)?.contains("it is a source of this bundle"));
+
+    // The only CA cannot leave the copies, but it is not kept once another arrives.
+    errors(&["--adopt", "--drop", &fingerprints([ca.pair.certificate.as_str()])?[0]])?;
+    world.put_secret(SOURCE, &[("ca.crt", &successor.pair.certificate)])?;
+    assert!(once(world, &["--adopt"])?.status.success());
+    wait_holds(world, "a", &[&successor]).map(drop)
 }
 
 fn the_job_reports_drift_and_refusals_in_its_exit_code(world: &mut World) -> Result<()> {

@@ -228,7 +228,7 @@ fn a_converted_bundle_saves_trust_managers_copies(world: &mut World) -> Result<(
         (&copy["metadata"]["uid"], &copy["metadata"]["labels"]),
         (&uid, &json!({"trust.ballast.dev/bundle": "roots"}))
     );
-    assert!(condition(&world.wait_ready(BUNDLE, "roots")?, "SourceWarning").is_null());
+    assert!(condition(&world.wait_ready(BUNDLE, "roots")?, "Warning").is_null());
     Ok(())
 }
 

@@ -276,6 +276,9 @@ pub struct Properties {
     /// The object matches once the API server's defaults are taken into account.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub matches_after_dry_run: bool,
+    /// The policy has never enforced this object, and so never deletes it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub only_informed: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

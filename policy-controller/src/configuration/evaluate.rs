@@ -12,7 +12,7 @@ use kube::{ResourceExt, core::DynamicObject};
 use serde_json::{Map, Value};
 
 use super::{
-    inventory::CREATED_BY,
+    inventory::{CREATED_BY, creation_mark},
     merge,
     plan::Definition,
     report::{Problem, Verdict},
@@ -74,12 +74,16 @@ impl Evaluation<'_> {
             (object.metadata.namespace, object.metadata.name) =
                 (key.namespace.clone(), Some(key.name.clone()));
             // In the create request itself, so that no crash can lose the fact.
-            object.annotations_mut().insert(CREATED_BY.to_owned(), policy.to_string());
+            object.annotations_mut().insert(CREATED_BY.to_owned(), creation_mark(policy, key));
             write::create(self.pass, self.cache, &object).await
         };
         match created.await {
             Ok(created) if self.status_differs(&created) => (Verdict::Differs, Some(created)),
             Ok(created) => (Verdict::Created, Some(created)),
+            // Nothing went wrong, and a namespace can stay in that state for long.
+            Err(ReadError::Api(ApiError::Conflict(cause))) if cause.contains("being terminated") => {
+                (Verdict::Missing, None)
+            }
             Err(error) => {
                 (self.failed("K8s creation error", key, "is missing, and cannot be created", error), None)
             }
@@ -105,7 +109,7 @@ impl Evaluation<'_> {
         let merged = self.typed(merged)?;
         let enforces = self.enforcer.is_some() && !is_paused(&live.metadata);
         match write::preview(self.pass, self.cache, &merged).await {
-            Ok(previewed) if essence(&previewed) == essence(live) => {
+            Ok(previewed) if self.is_no_change(live, &previewed)? => {
                 Ok((unless_status_differs(Verdict::MatchesAfterDryRun), None))
             }
             Ok(_) if enforces => Ok((
@@ -116,6 +120,14 @@ impl Evaluation<'_> {
             Err(ApiError::Refused(_)) if !enforces => Ok((Verdict::Differs, None)),
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// The server may also spell a list item in its own way, and then the item never pairs:
+    /// enforcing would add it again on every pass.
+    fn is_no_change(&self, live: &DynamicObject, previewed: &DynamicObject) -> Result<bool, ApiError> {
+        let (live, previewed) = (untyped(&essence(live))?, untyped(&essence(previewed))?);
+        let never_settles = || merge::must_have(&previewed, self.definition.body) != previewed;
+        Ok(live == previewed || merge::only_repeats_items(&live, &previewed) && never_settles())
     }
 
     fn status_differs(&self, live: &DynamicObject) -> bool {
@@ -147,8 +159,16 @@ impl Evaluation<'_> {
             }
             other => other.into(),
         };
-        if kind.name() == "Secret" && message.contains("data") {
-            "its data is not valid or cannot be changed".clone_into(&mut message);
+        if kind.name() == "Secret" {
+            // An admission webhook may quote what it refuses. Masking a few letters would only garble.
+            let values = ["data", "stringData"]
+                .into_iter()
+                .filter_map(|field| self.definition.body.get(field)?.as_object());
+            for value in
+                values.flat_map(Map::values).filter_map(Value::as_str).filter(|value| value.len() >= 4)
+            {
+                message = message.replace(value, "<masked>");
+            }
         }
         let place =
             key.namespace.as_ref().map(|namespace| format!(" in namespace {namespace}")).unwrap_or_default();

@@ -20,8 +20,13 @@ use super::{
     report::{Verdict, settled},
 };
 
-/// On an object that a policy created: the policy's `NAMESPACE/NAME`.
+/// On an object that a policy created.
 pub const CREATED_BY: &str = "ballast.dev/created-by";
+
+/// It names the object too, so that a copy under another name or namespace is not taken for ours.
+pub fn creation_mark(policy: &Key, object: &Key) -> String {
+    format!("{policy} as {object}")
+}
 
 pub struct Inventory(BTreeMap<ObjectId, RelatedObject>);
 
@@ -41,18 +46,22 @@ impl Inventory {
         self.0.values().cloned().collect()
     }
 
-    pub fn record(&mut self, policy: &Key, finding: &Finding) {
+    pub fn record(&mut self, policy: &ConfigurationPolicy, finding: &Finding) {
         let id = ObjectId::new(&finding.kind, finding.key.clone());
         let before = self.0.remove(&id).and_then(|related| related.properties);
         let properties = match (&finding.live, &finding.verdict) {
             (Some(live), verdict) => {
                 let uid = live.metadata.uid.clone().unwrap_or_default();
-                let marked = annotation(&live.metadata, CREATED_BY) == Some(&policy.to_string());
+                let marked = annotation(&live.metadata, CREATED_BY)
+                    == Some(&creation_mark(&Key::of(&policy.metadata), &finding.key));
                 // A copy that someone made of our object bears the mark too, but has another UID.
+                let was_enforced =
+                    before.as_ref().is_some_and(|before| !before.only_informed && before.uid == uid);
+                let only_informed = !was_enforced && policy.spec.remediation_action == Remediation::Inform;
                 let created_by_policy = finding.just_created
                     || before.map_or(marked, |before| before.created_by_policy && before.uid == uid);
                 let matches_after_dry_run = *verdict == Verdict::MatchesAfterDryRun;
-                Some(Properties { created_by_policy, uid, diff: None, matches_after_dry_run })
+                Some(Properties { created_by_policy, uid, diff: None, matches_after_dry_run, only_informed })
             }
             // It may well exist, so what was known of it stands.
             (None, Verdict::Failed(problem)) if problem.is_failed_read() => before,
@@ -82,14 +91,16 @@ impl Inventory {
     ) -> Result<Vec<ObjectId>, Failure> {
         let (mut deletions, mut going) = (Vec::new(), Vec::new());
         for (id, related) in self.0.iter().filter(|(id, _)| !wanted.contains(id)) {
-            let Some(consent) = consent(policy, related) else { continue };
+            let Some(uid) = deletable_uid(policy, related) else { continue };
             // A kind that is no longer served has no objects.
             let Some(cache) = policies.cache_for(pass, &related.object.api_version, &id.kind).await? else {
                 continue;
             };
             let Some(live) = cache.get(pass, &id.key).await? else { continue };
-            let deletion = Deletion::of(cache.kind(), &live.metadata, consent);
-            if deletion.is_some() || live.metadata.deletion_timestamp.is_some() {
+            let deletion = Deletion::of(cache.kind(), &live.metadata, Consent::Recorded { uid });
+            let is_going =
+                live.metadata.deletion_timestamp.is_some() && live.metadata.uid.as_deref() == Some(uid);
+            if deletion.is_some() || is_going {
                 going.push(id.clone());
             }
             deletions.extend(deletion);
@@ -108,15 +119,14 @@ impl Inventory {
     }
 }
 
-/// Only a policy that enforces at this moment deletes anything.
-fn consent<'a>(policy: &ConfigurationPolicy, related: &'a RelatedObject) -> Option<Consent<'a>> {
-    let properties =
-        related.properties.as_ref().filter(|_| policy.spec.remediation_action == Remediation::Enforce)?;
-    match policy.spec.prune_object_behavior {
-        Pruning::None => None,
-        Pruning::DeleteIfCreated => {
-            properties.created_by_policy.then_some(Consent::Created { uid: &properties.uid })
-        }
-        Pruning::DeleteAll => Some(Consent::Managed),
-    }
+/// Only a policy that enforces at this moment deletes anything, and never a successor of the
+/// object that it knew.
+fn deletable_uid<'a>(policy: &ConfigurationPolicy, related: &'a RelatedObject) -> Option<&'a str> {
+    let properties = related.properties.as_ref()?;
+    let is_covered = match policy.spec.prune_object_behavior {
+        Pruning::None => false,
+        Pruning::DeleteIfCreated => properties.created_by_policy,
+        Pruning::DeleteAll => !properties.only_informed,
+    };
+    (is_covered && policy.spec.remediation_action == Remediation::Enforce).then_some(&properties.uid)
 }

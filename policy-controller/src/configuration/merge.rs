@@ -29,6 +29,24 @@ pub fn must_have(live: &Object, definition: &Object) -> Object {
     }
 }
 
+/// Whether `grown` is `live` with nothing but copies of its own items added to lists.
+pub fn only_repeats_items(live: &Object, grown: &Object) -> bool {
+    fn repeats(live: &Value, grown: &Value) -> bool {
+        match (live, grown) {
+            (Value::Object(live), Value::Object(grown)) => only_repeats_items(live, grown),
+            (Value::Array(live), Value::Array(grown)) => {
+                grown.split_at_checked(live.len()).is_some_and(|(old, added)| {
+                    live.iter().zip(old).all(|(live, old)| repeats(live, old))
+                        && added.iter().all(|item| live.contains(item))
+                })
+            }
+            _ => live == grown,
+        }
+    }
+    live.len() == grown.len()
+        && live.iter().all(|(key, live)| grown.get(key).is_some_and(|grown| repeats(live, grown)))
+}
+
 /// Leaves out what is never compared, and spells a Secret as the server stores it.
 fn comparable(definition: &Object) -> Object {
     let mut fields = definition.clone();
@@ -168,7 +186,12 @@ fn is_omitted_when_stored(value: &Value) -> bool {
 fn same_scalar(live: &Value, defined: &Value, strings: Strings) -> bool {
     match (live, defined) {
         (Value::String(live), Value::String(defined)) => {
-            live == defined || strings == Strings::Quantities && quantity::equal(live, defined)
+            // Two bare numbers may be versions. If they are quantities, the server's dry run says so.
+            let has_unit = |text: &str| text.ends_with(|c: char| c.is_ascii_alphabetic());
+            live == defined
+                || strings == Strings::Quantities
+                    && (has_unit(live) || has_unit(defined))
+                    && quantity::equal(live, defined)
         }
         (Value::String(live), Value::Number(defined)) => *live == defined.to_string(),
         (Value::String(text), Value::Bool(flag)) | (Value::Bool(flag), Value::String(text)) => {
@@ -225,6 +248,7 @@ mod tests {
     fn what_differs_is_repaired_in_place() {
         for (live, defined, expected) in [
             (json!(["x"]), json!(["x", "x"]), json!(["x", "x"])),
+            (json!({"version": "1.1"}), json!({"version": "1.10"}), json!({"version": "1.10"})),
             (json!({"gone": 1, "kept": 2}), json!({"gone": null}), json!({"kept": 2})),
             (
                 json!({"labels": {"v": "1.1"}}),

@@ -10,8 +10,8 @@ mod report;
 use std::collections::HashMap;
 
 use common::{
-    api::{Key, Kind},
-    cache::{Cache, Caches, Watch},
+    api::{ApiError, Key, Kind},
+    cache::{Cache, Caches, ReadError, Watch},
     objects::{
         namespaces,
         prune::{ObjectId, Wanted},
@@ -22,7 +22,8 @@ use common::{
 };
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{ResourceExt, core::DynamicObject};
-use tokio::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use self::{
     api::{Compliance, ConfigurationPolicy, ObjectTemplate, PolicyStatus, Pruning, Remediation},
@@ -78,8 +79,8 @@ impl Reconciler for Policies {
         let mut problems: Vec<_> = templates.iter().filter_map(|template| template.as_ref().err()).collect();
         problems.extend(findings().filter_map(Finding::problem));
 
-        let (mut inventory, owner) = (Inventory::new(&status.related_objects), Key::of(&policy.metadata));
-        findings().for_each(|finding| inventory.record(&owner, finding));
+        let mut inventory = Inventory::new(&status.related_objects);
+        findings().for_each(|finding| inventory.record(policy, finding));
         let planned = findings().map(|finding| Ok(ObjectId::new(&finding.kind, finding.key.clone())));
         let released = match Wanted::from_plan(problems.iter().map(Err).chain(planned)) {
             Ok(wanted) => inventory.release(pass, self, policy, &wanted).await.map(drop),
@@ -172,16 +173,19 @@ impl Policies {
         kind: &str,
     ) -> Result<Option<Cache<DynamicObject>>, Failure> {
         let id = (api_version.to_owned(), kind.to_owned());
-        let mut kinds = self.kinds.lock().await;
-        if !kinds.contains_key(&id)
-            && let Some(found) = pass.discover(api_version, kind).await?
-        {
-            kinds.insert(id.clone(), found);
-        }
         // A policy may manage objects in any namespace, whichever namespaces its own kind is served in.
-        Ok(kinds.get(&id).map(|kind| {
-            self.objects.get(pass, kind.clone(), || Watch::discovered(kind.clone()).namespaces([]))
-        }))
+        let cache_of =
+            |kind: Kind| self.objects.get(pass, kind.clone(), || Watch::discovered(kind).namespaces([]));
+        let known = self.kinds.lock().get(&id).cloned();
+        if let Some(cache) = known.map(cache_of) {
+            if !matches!(cache.readable().await, Err(ReadError::Api(ApiError::NotFound(_)))) {
+                return Ok(Some(cache));
+            }
+            self.kinds.lock().remove(&id);
+        }
+        let found = pass.discover(api_version, kind).await?;
+        self.kinds.lock().extend(found.clone().map(|found| (id, found)));
+        Ok(found.map(cache_of))
     }
 }
 

@@ -7,7 +7,7 @@ use common::{
     reconcile::{Failure, Pass, Progress, Reconciler, is_paused},
 };
 use k8s_openapi::{api::networking::v1::NetworkPolicy, apimachinery::pkg::apis::meta::v1::Time};
-use kube::ResourceExt;
+use kube::{ResourceExt, core::ObjectMeta};
 
 use super::{
     api::{BindingStatus, CREATED, NimbusPolicy, SecurityIntent, SecurityIntentBinding},
@@ -47,7 +47,8 @@ impl Reconciler for Bindings {
         let outcome = Failure::worst(plan.unenforced.iter().cloned()).map(|()| enforced);
         if let Some(policy) = &plan.policy {
             let policy = apply(pass, &self.policies, policy.clone(), Fit::Exact("spec")).await?.object;
-            if policy.metadata.deletion_timestamp.is_none() && !is_paused(&policy.metadata) {
+            check_not_paused("NimbusPolicy", &policy.metadata)?;
+            if policy.metadata.deletion_timestamp.is_none() {
                 self.enforce(pass, &plan, &policy, &outcome).await?;
             }
         }
@@ -65,7 +66,9 @@ impl Bindings {
     ) -> Result<(), Failure> {
         let network_policies = plan.network_policies(policy);
         for network_policy in &network_policies {
-            apply(pass, &self.network_policies, network_policy.clone(), Fit::Exact("spec")).await?;
+            let live =
+                apply(pass, &self.network_policies, network_policy.clone(), Fit::Exact("spec")).await?.object;
+            check_not_paused("NetworkPolicy", &live.metadata)?;
         }
         prune_children(pass, &self.network_policies, &policy.metadata, &network_policies).await?;
 
@@ -82,4 +85,12 @@ impl Bindings {
         }
         Ok(())
     }
+}
+
+/// A paused policy may say anything, so nobody can call its intent enforced.
+fn check_not_paused(kind: &str, live: &ObjectMeta) -> Result<(), Failure> {
+    let message = || {
+        format!("{kind} {} is paused, and so is not kept as planned; remove its annotation", Key::of(live))
+    };
+    if is_paused(live) { Err(Failure::blocked("NotEnforced", message())) } else { Ok(()) }
 }

@@ -29,18 +29,12 @@ pub const DECOMMISSION: &str = "ballast.dev/decommission";
 /// [`Derived`] supplies the rest.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Tenant {
-    #[serde(rename = "apiVersion", default)]
-    _api_version: Ignored,
-    #[serde(rename = "kind", default)]
-    _kind: Ignored,
     pub metadata: ObjectMeta,
     #[serde(default)]
     pub scheduler: Reference,
     pub spec: TenantSpec,
     pub status: Option<TenantStatus>,
 }
-
-type Ignored = Option<String>;
 
 /// An object in the Tenant's namespace.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -47,6 +47,9 @@ pub struct TenantStatus {
     /// The entries of spec.users that have been dealt with, and are left alone from now on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub provisioned_user_secrets: Vec<String>,
+    /// The entries of spec.users whose users were found absent, and so are ours to make administrators.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub users_being_created: Vec<String>,
     /// Every bucket of the spec exists.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub provisioned_buckets: bool,

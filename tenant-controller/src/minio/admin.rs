@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use http::{Method, StatusCode};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use serde_json::json;
 
 use super::{
@@ -52,13 +55,6 @@ pub enum Decommission {
     Complete,
     Failed,
     Canceled,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct User {
-    #[serde(default)]
-    pub policy_name: String,
 }
 
 fn admin(method: Method, call: &str, query: &[(&str, &str)]) -> Call {
@@ -131,10 +127,10 @@ impl Client {
             .collect())
     }
 
-    pub async fn user(&self, name: &str) -> Result<Option<User>, MinioError> {
-        match self.get("user-info", &[("accessKey", name)]).await {
-            Err(error) if error.has_code("XMinioAdminNoSuchUser") => Ok(None),
-            user => user.map(Some),
+    pub async fn has_user(&self, name: &str) -> Result<bool, MinioError> {
+        match self.get::<IgnoredAny>("user-info", &[("accessKey", name)]).await {
+            Err(error) if error.has_code("XMinioAdminNoSuchUser") => Ok(false),
+            user => user.map(|_| true),
         }
     }
 

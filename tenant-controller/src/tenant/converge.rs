@@ -7,6 +7,7 @@ use common::{
     cache::{Cache, Cached, ReadError, Watch},
     objects::{
         Fit, apply,
+        metadata::annotation,
         prune::{Consent, Deletion, ObjectId, Wanted, prune, prune_children},
         write,
     },
@@ -20,7 +21,7 @@ use super::{
     notice,
     observe::{Cluster, Observed},
     plan::Plan,
-    pods, pools, render, takeover,
+    pods, record, render, takeover,
     validate::Valid,
 };
 
@@ -33,8 +34,36 @@ pub struct Converger<'a> {
 }
 
 impl Converger<'_> {
-    /// Says what a new image is waiting for, while nothing else may be applied.
-    pub async fn check_image(&self) -> Result<Option<Progress>, Failure> {
+    /// Tries what the plan would do to running servers. Until this returns `None`, nothing else of
+    /// the plan may be applied: a server that restarted meanwhile would get half of it.
+    pub async fn rehearse(&self) -> Result<Option<Progress>, Failure> {
+        if self.observed.pods.is_empty() {
+            return Ok(None);
+        }
+        self.create_account().await?;
+        let marks = |set: &StatefulSet| {
+            annotation(set.spec.as_ref()?.template.metadata.as_ref()?, render::TEMPLATE).map(str::to_owned)
+        };
+        for (member, planned) in
+            self.plan.members.iter().zip(&self.plan.pools).filter(|_| !self.plan.inheritance.holds())
+        {
+            if member.live.as_deref().and_then(marks) != marks(planned) {
+                match write::try_create(self.pass, &self.cluster.pods, &render::trial_pod(planned)).await {
+                    // The pod that it replaces still counts.
+                    Err(ApiError::Refused(cause)) if cause.contains("exceeded quota") => {}
+                    tried => tried.map_err(|error| {
+                        Failure::from(error).context(format_args!(
+                            "pool {} would have no pods, so nothing is changed",
+                            member.pool.name
+                        ))
+                    })?,
+                }
+            }
+        }
+        self.check_image().await
+    }
+
+    async fn check_image(&self) -> Result<Option<Progress>, Failure> {
         let (pass, cache) = (self.pass, &self.cluster.image_checks);
         let Some(planned) = &self.plan.image_check else {
             return prune_children(pass, cache, &self.valid.tenant.metadata, &[]).await.map(|()| None);
@@ -88,18 +117,28 @@ impl Converger<'_> {
         Ok(pools)
     }
 
-    /// Deletes what no server uses any more. Call it only once every pod is current.
-    pub async fn retire(&self) -> Result<(), Failure> {
+    /// Records the pools with their data, and deletes what no server uses any more. Call it only
+    /// once every pod is current and healthy.
+    pub async fn settle(&self) -> Result<(), Failure> {
         let Self { pass, cluster, valid, plan, observed } = *self;
+        for member in plan.members.iter().filter(|member| member.has_joined) {
+            record::note_on_claim(
+                pass,
+                cluster,
+                valid,
+                member,
+                (record::RECORD, &member.record(valid).map_err(ApiError::from)?),
+            )
+            .await?;
+        }
         let owner = &valid.tenant.metadata;
         let kind = cluster.stateful_sets.kind();
         let wanted = Wanted::from_plan(
             plan.pools.iter().map(|set| Ok::<_, Failure>(ObjectId::new(kind, Key::of(&set.metadata)))),
         )?;
-        let drained = observed.stateful_sets.iter().filter(|set| pools::is_drained(set));
-        let mut deletions: Vec<_> = drained
-            .filter_map(|set| Deletion::of(kind, &set.metadata, Consent::GeneratedFor(owner)))
-            .collect();
+        let empty = observed.stateful_sets.iter().filter(|set| record::is_empty(observed, &set.metadata));
+        let mut deletions: Vec<_> =
+            empty.filter_map(|set| Deletion::of(kind, &set.metadata, Consent::GeneratedFor(owner))).collect();
         if plan.inheritance == takeover::Inheritance::None {
             // They let the MinIO Operator's helpers read every Secret of the namespace.
             deletions.extend(self.deletion(&cluster.role_bindings, valid.names.of("binding")).await?);

@@ -3,17 +3,16 @@
 use std::time::Duration;
 
 use common::{
-    cache::Cache,
-    objects::{metadata::annotation, write},
+    objects::metadata::annotation,
     reconcile::{Failure, Pass, Progress},
 };
-use k8s_openapi::api::apps::v1::StatefulSet;
-use serde_json::json;
 use tracing::info;
 
 use super::{
+    observe::Cluster,
     plan::Plan,
-    pools::{DRAINED, Member},
+    pools::Member,
+    record::{self, COMPLETE, DRAINING, STARTED},
     validate::Valid,
 };
 use crate::{
@@ -44,7 +43,7 @@ pub fn next_to_drain<'a>(valid: &Valid<'_>, plan: &'a Plan) -> Result<Option<&'a
 
 pub async fn drain(
     pass: &Pass,
-    cache: &Cache<StatefulSet>,
+    cluster: &Cluster,
     client: &Client,
     valid: &Valid<'_>,
     member: &Member,
@@ -61,11 +60,10 @@ pub async fn drain(
             );
         }
         Some(Decommission::Canceled) => {
-            return stuck(
-                "its draining was cancelled; run `mc admin decommission start`, or put it back in spec.pools",
-            );
+            return stuck("its draining was cancelled; run `mc admin decommission start`");
         }
         Some(Decommission::NotStarted) => {
+            record::note_on_claim(pass, cluster, valid, member, (DRAINING, STARTED)).await?;
             client
                 .start_decommission(&endpoints)
                 .await
@@ -76,16 +74,7 @@ pub async fn drain(
         Some(Decommission::Running { bytes_moved }) => format!("{} MiB have moved", bytes_moved >> 20),
         // Recorded first: once the servers restart without the pool, nobody can tell us again.
         Some(Decommission::Complete) => {
-            let live = cache.get(pass, &valid.names.key(&member.stateful_set_name)).await?;
-            if let Some(live) = live {
-                write::merge(
-                    pass,
-                    cache,
-                    &live.metadata,
-                    json!({"metadata": {"annotations": {DRAINED: "true"}}}),
-                )
-                .await?;
-            }
+            record::note_on_claim(pass, cluster, valid, member, (DRAINING, COMPLETE)).await?;
             pass.again_after(Duration::ZERO);
             "it is complete".to_owned()
         }

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use common::reconcile::{Class, Failure, Progress};
+use common::{
+    objects::metadata::annotation,
+    reconcile::{Class, Failure, Progress},
+};
 use k8s_openapi::api::apps::v1::StatefulSet;
 
 use super::{
@@ -18,6 +21,7 @@ use super::{
     takeover::{self, Inheritance},
     validate::Valid,
 };
+use crate::api::RESTART;
 
 pub struct Deployment {
     pub inputs: Inputs,
@@ -31,9 +35,14 @@ pub struct Deployment {
 impl Work<'_> {
     pub(super) async fn deploy(&mut self, valid: &Valid<'_>) -> Result<Deployment, Failure> {
         let (pass, tenants) = (self.pass, self.tenants);
-        // Nothing is signed for a Tenant that cannot run.
-        inputs::resolve(valid, &self.observed, pass.now())?;
-        pools::members(valid, &self.observed)?;
+        // Nothing is signed for a Tenant that cannot start. One that runs is renewed whatever else is wrong.
+        if self.observed.stateful_sets.is_empty() {
+            pools::members(
+                valid,
+                &self.observed,
+                &inputs::resolve(valid, &self.observed, pass.now())?.variables,
+            )?;
+        }
         if !self.observed.config_maps.contains_key(CLUSTER_CA) {
             // Kubernetes adds it a moment after the namespace. Without it, the first pods would restart.
             return Err(Failure::new(
@@ -76,7 +85,7 @@ impl Work<'_> {
         }
         let converger =
             Converger { pass, cluster: &tenants.cluster, valid, observed: &self.observed, plan: &plan };
-        let applied = match converger.check_image().await? {
+        let applied = match converger.rehearse().await? {
             Some(waiting) => Err(waiting),
             None => Ok(converger.apply().await?),
         };
@@ -88,8 +97,11 @@ impl Work<'_> {
 /// Whether the plan counts on replacing the MinIO Operator's pods one at a time, and none of ours
 /// has shown yet that it can.
 pub fn needs_proof(plan: &Plan) -> bool {
-    let is_untouched =
-        plan.members.iter().all(|member| member.live.as_deref().is_some_and(takeover::is_inherited));
+    let is_untouched = plan
+        .members
+        .iter()
+        .filter(|member| member.has_joined)
+        .all(|member| member.live.as_deref().is_some_and(takeover::is_inherited));
     plan.inheritance == Inheritance::Ends && plan.generation.revision == 0 && is_untouched
 }
 
@@ -101,11 +113,16 @@ pub async fn are_peers(
     plan: &Plan,
 ) -> Result<bool, Failure> {
     let Some(servers) = servers.filter(|_| plan.can_roll) else { return Ok(false) };
-    let running = servers
-        .service
-        .variables()
-        .await
-        .map_err(|error| Failure::from(error).context("cannot ask the servers for their variables"))?;
+    let running = match servers.service.variables().await {
+        Ok(running) => running,
+        Err(_) if annotation(&valid.tenant.metadata, RESTART).is_some() => return Ok(false),
+        Err(error) => {
+            let context = format!(
+                "cannot ask the servers whether they can roll; set the annotation {RESTART} to restart them together"
+            );
+            return Err(Failure::from(error).context(context));
+        }
+    };
     let file = observed.secrets.value(&valid.names.key(&valid.spec.configuration.name), CONFIG_KEY);
     let file = file.map(|file| String::from_utf8_lossy(file.expose()).into_owned()).unwrap_or_default();
     let has_references = valid.spec.env.iter().any(|variable| variable.value_from.is_some());

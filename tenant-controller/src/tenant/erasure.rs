@@ -6,10 +6,14 @@ use crate::api::Pool;
 /// The size of the pool's sets: the largest that divides the drives and spreads evenly over the
 /// servers, unless the user has chosen one.
 pub fn set_size(pool: &Pool, chosen: Option<i32>) -> Option<i32> {
-    let drives = pool.servers * pool.volumes_per_server;
+    let drives = pool.servers.checked_mul(pool.volumes_per_server).filter(|drives| *drives > 0)?;
     let is_even = |size: &i32| drives % size == 0 && (pool.servers % size == 0 || size % pool.servers == 0);
     let mut sizes = (2..=16).rev().filter(is_even);
     if drives == 1 { Some(1) } else { sizes.find(|size| chosen.is_none_or(|chosen| chosen == *size)) }
+}
+
+pub fn chosen_set_size(variables: &Variables) -> Option<i32> {
+    variables.get("MINIO_ERASURE_SET_DRIVE_COUNT")?.parse().ok()
 }
 
 fn default_parity(set_size: i32) -> i32 {
@@ -24,7 +28,7 @@ fn default_parity(set_size: i32) -> i32 {
 
 /// For each pool, how many servers can be down while it still takes writes.
 pub fn spare_servers(pools: &[&Pool], variables: &Variables) -> Result<Vec<i32>, common::reconcile::Failure> {
-    let chosen_size = variables.get("MINIO_ERASURE_SET_DRIVE_COUNT").and_then(|count| count.parse().ok());
+    let chosen_size = chosen_set_size(variables);
     let mut parity = variables
         .get("MINIO_STORAGE_CLASS_STANDARD")
         .and_then(|class| class.strip_prefix("EC:")?.parse::<u8>().ok())

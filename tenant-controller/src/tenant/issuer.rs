@@ -203,7 +203,7 @@ impl Issuer {
                 prune(
                     pass,
                     &nothing,
-                    Vec::from_iter(Deletion::of(requests.kind(), &stale.metadata, Consent::Managed)),
+                    Vec::from_iter(Deletion::of(requests.kind(), &stale.metadata, Consent::Marked)),
                 )
                 .await?;
                 return waiting(Class::Race, "is being replaced".to_owned());

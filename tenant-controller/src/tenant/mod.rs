@@ -17,6 +17,7 @@ mod pods;
 mod pools;
 pub mod preview;
 mod provision;
+mod record;
 mod render;
 mod report;
 mod rollout;
@@ -112,7 +113,16 @@ impl Reconciler for Tenants {
         let (servers, health) = work.check_health().await?;
         status.available_replicas = work.ready_pods();
         report::health(status, &health);
-        let tls = deployment.as_ref().ok().map(|deployment| &deployment.inputs.tls);
+        let partial = valid.as_ref().ok().filter(|_| deployment.is_err()).map(|valid| {
+            inputs::resolve(valid, &work.observed, pass.now())
+                .unwrap_or_else(|incomplete| incomplete.for_display)
+        });
+        let tls = deployment
+            .as_ref()
+            .ok()
+            .map(|deployment| &deployment.inputs)
+            .or(partial.as_ref())
+            .map(|inputs| &inputs.tls);
         self.gauges.set(Key::of(&tenant.metadata), report::samples(&work.names, &health, tls));
 
         let (valid, deployment): (Valid<'_>, Deployment) = (valid?, deployment?);
@@ -156,7 +166,7 @@ impl Work<'_> {
 
     async fn check_health(&self) -> Result<(Option<Servers>, Health), Failure> {
         let Some(servers) = self.servers().await? else { return Ok((None, Health::NoServerReady)) };
-        let (pods, drives) = pools::expected(&self.observed.stateful_sets);
+        let (pods, drives) = record::expected(&self.observed);
         let health = Health::of(&servers.service, drives, self.ready_pods() >= pods).await;
         self.pass.again_after(POLL_WHILE_READY);
         Ok((Some(servers), health))

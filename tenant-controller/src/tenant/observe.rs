@@ -62,6 +62,7 @@ pub struct Observed {
     pub stateful_sets: Vec<Arc<StatefulSet>>,
     pub kes: Option<Arc<StatefulSet>>,
     pub pods: Vec<Arc<Pod>>,
+    pub claims: Vec<Arc<PersistentVolumeClaim>>,
     pub kes_pods: Vec<Arc<Pod>>,
     /// `certConfig.commonName` is the name of a Node.
     pub common_name_is_a_node: bool,
@@ -111,8 +112,7 @@ impl Cluster {
             image_checks: runtime.cache(
                 Watch::all().labelled(IMAGE_CHECK_LABEL).trimming(pods::trim).needing(writes(&[Create])),
             ),
-            claims: runtime
-                .cache(Watch::all().labelled(TENANT_LABEL).trimming(trim_claim).needing(writes(&[Patch]))),
+            claims: runtime.cache(generated().trimming(trim_claim).needing(writes(&[Patch]))),
             monitors: runtime.caches(),
             kes_pods: runtime.caches(),
             nodes: runtime.caches(),
@@ -137,9 +137,11 @@ impl Cluster {
             stateful_sets: self.stateful_sets.in_namespace(pass, &names.namespace).await?,
             kes: self.stateful_sets.get(pass, &names.key(names.kes())).await?,
             pods: self.pods.in_namespace(pass, &names.namespace).await?,
+            claims: self.claims.in_namespace(pass, &names.namespace).await?,
             ..Observed::default()
         };
         observed.stateful_sets.retain(|set| is_ours(&set.metadata) && set.name_any() != names.kes());
+        observed.claims.retain(|claim| is_ours(&claim.metadata));
         observed.pods.retain(|pod| {
             is_ours(&pod.metadata)
                 && controller_of(&pod.metadata).is_some_and(|owner| owner.kind == "StatefulSet")
@@ -232,6 +234,13 @@ fn secret_names(tenant: &Tenant, names: &Names) -> impl Iterator<Item = String> 
     all.into_iter().filter(|name| !name.is_empty())
 }
 
+pub fn keep_only_our_annotations(meta: &mut ObjectMeta) {
+    meta.annotations
+        .iter_mut()
+        .for_each(|annotations| annotations.retain(|key, _| key.starts_with("ballast.dev/")));
+}
+
 fn trim_claim(claim: &mut PersistentVolumeClaim) {
-    (claim.metadata.annotations, claim.metadata.finalizers) = (None, None);
+    keep_only_our_annotations(&mut claim.metadata);
+    (claim.metadata.finalizers, claim.status) = (None, None);
 }

@@ -39,8 +39,10 @@ impl Work<'_> {
 
         // These stand apart: none of them waits for another, or for the servers.
         let converger = Converger { pass, cluster, valid, observed: &self.observed, plan };
-        let (monitor, storage) =
-            tokio::join!(converger.monitor(), storage::grow(pass, &cluster.claims, valid, &plan.members));
+        let (monitor, storage) = tokio::join!(
+            converger.monitor(),
+            storage::grow(pass, &cluster.claims, &self.observed.claims, &plan.members)
+        );
         let mut failures = Vec::from_iter(deployment.renewal.clone().err());
         let mut notices =
             monitor.map(Vec::from_iter).map_err(|failure| failures.push(failure)).unwrap_or_default();
@@ -68,18 +70,30 @@ impl Work<'_> {
             }),
             (.., Some(Servers { service: client, .. })) => {
                 let (observed, notices) = (&self.observed, &mut self.notices);
-                failures.extend(Converger { pass, cluster, valid, observed, plan }.retire().await.err());
+                failures.extend(Converger { pass, cluster, valid, observed, plan }.settle().await.err());
                 failures.extend(
                     Provisioner { pass, cluster, client, valid, observed, plan }
                         .provision(status, notices)
                         .await
                         .err(),
                 );
-                match leaving {
-                    Some(member) => {
-                        decommission::drain(pass, &cluster.stateful_sets, client, valid, member).await
+                let joining = plan.members.iter().find(|member| !member.has_joined);
+                match (leaving, joining) {
+                    (None, Some(member)) => Ok(Progress::Underway {
+                        reason: "WaitingForPool",
+                        message: format!(
+                            "pool {} joins once all its pods are scheduled; until then it can be taken out of the spec again",
+                            member.pool.name
+                        ),
+                    }),
+                    (None, None) if !status.users_being_created.is_empty() => Ok(Progress::Underway {
+                        reason: "CreatingUsers",
+                        message: "spec.users: creating users".to_owned(),
+                    }),
+                    (Some(member), _) => decommission::drain(pass, cluster, client, valid, member).await,
+                    (None, None) => {
+                        Ok(Progress::Ready(format!("all {} drives are online", status.drives_online)))
                     }
-                    None => Ok(Progress::Ready(format!("all {} drives are online", status.drives_online))),
                 }
             }
         };
@@ -106,7 +120,15 @@ impl Work<'_> {
                 .extend((plan.inheritance == Inheritance::HoldsWithRestartDue).then(notice::restart_due));
             return Ok(None);
         }
-        let rollout = Rollout::new(pools, &self.observed.pods, &inputs.tls, plan.can_roll, self.pass.now());
+        let serving: Vec<_> = plan
+            .members
+            .iter()
+            .zip(pools)
+            .filter(|(member, _)| member.has_joined)
+            .map(|(_, set)| set.clone())
+            .collect();
+        let rollout =
+            Rollout::new(&serving, &self.observed.pods, &inputs.tls, plan.can_roll, self.pass.now());
         match rollout.restart() {
             Restart::Due => self.notices.push(notice::restart_due()),
             Restart::Together(_) => {

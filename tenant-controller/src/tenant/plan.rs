@@ -22,6 +22,7 @@ use super::{
     observe::Observed,
     pods,
     pools::{self, Member},
+    record,
     render::{self, ARGS, CONFIG_KEY, Generation, PEER_REVISION, ServerPod},
     takeover::{self, Inheritance},
     validate::{Valid, invalid, or},
@@ -71,7 +72,7 @@ impl Planner<'_> {
     /// With `break_with_peers`, the new pods are no peers of the MinIO Operator's.
     pub fn plan_with(&self, break_with_peers: bool) -> Result<Plan, Failure> {
         let Self { valid, inputs, observed, settings, .. } = *self;
-        let members = pools::members(valid, observed)?;
+        let members = pools::members(valid, observed, &inputs.variables)?;
         let generated =
             render::generated_variables(valid, &members).map_err(|error| invalid("spec", error))?;
         let variables = generated.clone().overridden_by(&inputs.variables);
@@ -114,7 +115,8 @@ impl Planner<'_> {
             image_check: members
                 .first()
                 .filter(|_| is_new_image && has_something_to_lose)
-                .map(|first| render::image_check(valid, &first.pool, image)),
+                .map(|first| render::image_check(valid, &first.pool, image))
+                .transpose()?,
             can_roll: spare.iter().all(|spare| *spare > 0),
             inheritance: Inheritance::None,
             notices: self.notices(&members, &generated, &variables)?,
@@ -122,7 +124,7 @@ impl Planner<'_> {
             variables,
             generation,
         };
-        plan.inheritance = takeover::inheritance(&plan, inputs, self.now);
+        plan.inheritance = takeover::inheritance(&plan, valid, inputs, self.now);
         Ok(plan)
     }
 
@@ -144,8 +146,8 @@ impl Planner<'_> {
             None if live.is_empty() => 1,
             // A takeover, or the Secret was deleted. What runs is current, as far as anything shows.
             None => {
-                let is_new_pool =
-                    live.len() < members.len() && live.iter().any(|set| !is_applied(&set.metadata));
+                let is_new_pool = members.iter().any(|member| member.has_joined && member.live.is_none())
+                    && live.iter().any(|set| !is_applied(&set.metadata));
                 let has_changed = is_new_pool || live.iter().any(|set| pools::image(set) != Some(image));
                 live.iter().filter_map(revision_of).max().unwrap_or(0).saturating_add(has_changed.into())
             }
@@ -167,6 +169,13 @@ impl Planner<'_> {
                     member.pool.name
                 ))
             };
+            if member.in_spec && record::has_reached(self.observed, &member.pool.name, record::STARTED) {
+                let message = format!(
+                    "pool {} is back in spec.pools, but its draining began and cannot be undone; take it out again to finish",
+                    member.pool.name
+                );
+                notices.push(notice::setting_ignored(message));
+            }
             notices.extend(render::fixed_settings(self.valid, member).into_iter().map(ignored));
         }
         if self.valid.spec.kes.is_none() && self.observed.kes.is_some() {

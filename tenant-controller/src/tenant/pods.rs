@@ -6,7 +6,11 @@ use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodCondition, PodStatus};
 pub fn trim(pod: &mut Pod) {
     let status = pod.status.take().unwrap_or_default();
     let condition = |PodCondition { type_, status, .. }| {
-        (type_ == "Ready").then(|| PodCondition { type_, status, ..PodCondition::default() })
+        (type_ == "Ready" || type_ == "PodScheduled").then(|| PodCondition {
+            type_,
+            status,
+            ..PodCondition::default()
+        })
     };
     let containers = status.init_container_statuses.into_iter().chain(status.container_statuses).flatten();
     let waiting = containers.filter_map(|ContainerStatus { name, image, state, .. }| {
@@ -22,16 +26,21 @@ pub fn trim(pod: &mut Pod) {
         ..PodStatus::default()
     });
     pod.spec = None;
-    pod.metadata
-        .annotations
-        .iter_mut()
-        .for_each(|annotations| annotations.retain(|key, _| key.starts_with("ballast.dev/")));
+    super::observe::keep_only_our_annotations(&mut pod.metadata);
 }
 
 pub fn is_ready(pod: &Pod) -> bool {
+    holds(pod, "Ready")
+}
+
+pub fn is_scheduled(pod: &Pod) -> bool {
+    holds(pod, "PodScheduled")
+}
+
+fn holds(pod: &Pod, type_: &str) -> bool {
     let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
     pod.metadata.deletion_timestamp.is_none()
-        && conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
+        && conditions.any(|condition| condition.type_ == type_ && condition.status == "True")
 }
 
 pub fn phase(pod: &Pod) -> &str {

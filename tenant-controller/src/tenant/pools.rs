@@ -3,36 +3,20 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use common::{
-    objects::metadata::{annotation, controller_of},
-    reconcile::Failure,
-};
+use common::{objects::metadata::label, reconcile::Failure};
 use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::PodSpec};
 use kube::ResourceExt;
-use serde::{Deserialize, Serialize};
 
 use super::{
+    erasure,
+    names::POOL_LABEL,
     observe::Observed,
+    pods,
+    record::{self, Record},
     validate::{Valid, invalid},
+    variables::Variables,
 };
 use crate::api::Pool;
-
-/// On a pool's StatefulSet: its [`Record`].
-pub const RECORD: &str = "ballast.dev/pool";
-/// On a pool's StatefulSet: MinIO has reported that the pool holds no data any more.
-pub const DRAINED: &str = "ballast.dev/drained";
-
-/// All that is needed to run a pool without its entry in the spec. Users store it, so every
-/// later release must read it.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Record {
-    position: usize,
-    cluster_domain: String,
-    mount_path: String,
-    sub_path: String,
-    spec: Pool,
-}
 
 pub struct Member {
     pub pool: Pool,
@@ -40,6 +24,9 @@ pub struct Member {
     pub live: Option<Arc<StatefulSet>>,
     /// False for a pool that has left the spec and waits to be drained.
     pub in_spec: bool,
+    /// False for a new pool whose pods have no place yet. The servers know nothing of it.
+    pub has_joined: bool,
+    pub set_size: Option<i32>,
     position: usize,
 }
 
@@ -50,6 +37,8 @@ impl Member {
             cluster_domain: valid.names.cluster_domain.clone(),
             mount_path: valid.mount_path.to_owned(),
             sub_path: valid.spec.sub_path.clone(),
+            set_size: self.set_size,
+            waits_to_join: !self.has_joined,
             spec: self.pool.clone(),
         })
     }
@@ -86,70 +75,78 @@ impl Member {
 
 /// Running pools keep their order, and new ones follow: a new pool in first place would take
 /// itself for a new deployment.
-pub fn members(valid: &Valid<'_>, observed: &Observed) -> Result<Vec<Member>, Failure> {
-    let mut members = Vec::new();
-    let mut unplaced = Vec::new();
-    for pool in &valid.spec.pools {
+pub fn members(
+    valid: &Valid<'_>,
+    observed: &Observed,
+    variables: &Variables,
+) -> Result<Vec<Member>, Failure> {
+    let mut records = record::all(observed);
+    let is_serving = observed.pods.iter().any(|pod| pods::is_ready(pod));
+    let member = |pool: &Pool, record: Option<&Record>, in_spec| {
         let stateful_set_name = valid.names.of(&pool.name);
         let live = observed.stateful_sets.iter().find(|set| set.name_any() == stateful_set_name).cloned();
-        let record = live.as_deref().and_then(record);
+        let placed = observed
+            .pods
+            .iter()
+            .filter(|pod| label(&pod.metadata, POOL_LABEL) == Some(&pool.name) && pods::is_scheduled(pod));
+        let waits = record.map_or(live.is_none() && is_serving, |record| record.waits_to_join);
         let member = Member {
+            // Servers that were told of a pool that cannot start would wait for it for ever.
+            has_joined: !waits || i32::try_from(placed.count()) == Ok(pool.servers),
+            set_size: erasure::set_size(pool, erasure::chosen_set_size(variables)),
+            position: record.map_or(usize::MAX, |record| record.position),
             pool: pool.clone(),
             stateful_set_name,
             live,
-            in_spec: true,
-            position: record.as_ref().map_or(0, |record| record.position),
+            in_spec,
         };
-        check_same_data(valid, &member, record.as_ref())?;
-        if record.is_some() { members.push(member) } else { unplaced.push(member) }
-    }
-    let in_spec: BTreeSet<_> =
-        members.iter().chain(&unplaced).map(|member| member.stateful_set_name.clone()).collect();
-    for live in
-        observed.stateful_sets.iter().filter(|set| !in_spec.contains(&set.name_any()) && !is_drained(set))
-    {
-        // One whose Tenant was deleted is on its way out, whatever a namesake's spec says.
-        if controller_of(&live.metadata)
-            .is_none_or(|owner| Some(&owner.uid) != valid.tenant.metadata.uid.as_ref())
-            && record(live).is_none()
-        {
-            continue;
+        check_same_data(valid, &member, record).map(|()| member)
+    };
+
+    let mut members = Vec::new();
+    for pool in &valid.spec.pools {
+        if record::is_drained(observed, &pool.name) {
+            let fix = format!(
+                "pool {} has been drained, and MinIO does not take it back; give the new pool another name",
+                pool.name
+            );
+            return Err(invalid("spec.pools", fix));
         }
-        let name = live.name_any();
-        let unknown = || {
-            Failure::blocked(
-                "PoolNotDrained",
-                format!(
-                    "StatefulSet {name} is not a pool of the spec and may hold data; put its pool back in spec.pools"
-                ),
-            )
-        };
-        let record = record(live).ok_or_else(unknown)?;
-        let member = Member {
-            pool: record.spec.clone(),
-            stateful_set_name: name,
-            live: Some(live.clone()),
-            in_spec: false,
-            position: record.position,
-        };
-        check_same_data(valid, &member, Some(&record))?;
-        members.push(member);
+        members.push(member(pool, records.remove(&pool.name).as_ref(), true)?);
+    }
+    let has_new = members.iter().any(|member| member.position == usize::MAX && member.live.is_none());
+    for record in records
+        .values()
+        .filter(|record| !record.waits_to_join && !record::is_drained(observed, &record.spec.name))
+    {
+        if has_new {
+            // The new one would come up empty, and the old one can be left only by draining it.
+            let message = format!(
+                "spec.pools: a pool cannot be renamed, nor added while another is leaving; put pool {} back, or drain it \
+                 first. To start afresh without its data, delete its PersistentVolumeClaims",
+                record.spec.name
+            );
+            return Err(Failure::invalid("UnsafeEdit", message));
+        }
+        members.push(member(&record.spec, Some(record), false)?);
+    }
+    let is_unknown = |set: &&Arc<StatefulSet>| {
+        Record::on(&set.metadata).is_none()
+            && !members.iter().any(|member| member.stateful_set_name == set.name_any())
+    };
+    if let Some(name) = observed.stateful_sets.iter().find(is_unknown).map(|set| set.name_any()) {
+        let message = format!(
+            "StatefulSet {name} is not a pool of the spec and may hold data; put its pool back in spec.pools"
+        );
+        return Err(Failure::blocked("PoolNotDrained", message));
     }
 
-    if members.iter().any(|member| !member.in_spec) && unplaced.iter().any(|member| member.live.is_none()) {
-        // It would come up empty beside the old one, and a pool can only be left by draining it.
-        let fix = "a pool cannot be renamed, nor added while another is leaving; put the old pool back, or drain it first";
-        return Err(Failure::invalid("UnsafeEdit", format!("spec.pools: {fix}")));
+    members.sort_by_key(|member| (member.position, member.live.is_none()));
+    let mut next = 0;
+    for member in &mut members {
+        member.position = if member.position == usize::MAX { next } else { member.position };
+        next = member.position.saturating_add(1);
     }
-    members.sort_by_key(|member| member.position);
-    unplaced.sort_by_key(|member| member.live.is_none());
-    let next = members.last().map_or(0, |last| last.position.saturating_add(1));
-    members.extend(
-        unplaced
-            .into_iter()
-            .enumerate()
-            .map(|(offset, member)| Member { position: next.saturating_add(offset), ..member }),
-    );
     match members
         .iter()
         .find(|member| members.len() > 1 && (member.pool.servers, member.pool.volumes_per_server) == (1, 1))
@@ -165,12 +162,44 @@ pub fn members(valid: &Valid<'_>, observed: &Observed) -> Result<Vec<Member>, Fa
     }
 }
 
-/// The CRD refuses these edits too, but it may not be ours, and it cannot see a recreated Tenant.
+/// The CRD refuses most of these edits too, but it may not be ours, and it cannot see a Tenant
+/// that was deleted and created again.
 fn check_same_data(valid: &Valid<'_>, member: &Member, record: Option<&Record>) -> Result<(), Failure> {
-    let Some(live) = member.live.as_deref() else { return Ok(()) };
-    let (spec, pool) = (live.spec.clone().unwrap_or_default(), &member.pool);
-    let claims: BTreeSet<_> =
-        spec.volume_claim_templates.iter().flatten().map(ResourceExt::name_any).collect();
+    let pool = &member.pool;
+    let claim_name = |pool: &Pool| pool.volume_claim_template.metadata.name.clone();
+    let differences = match (record, member.live.as_deref()) {
+        (Some(record), _) => [
+            (claim_name(&record.spec) != claim_name(pool), "volumeClaimTemplate.metadata.name"),
+            (record.spec.volumes_per_server != pool.volumes_per_server, "volumesPerServer"),
+            (record.spec.servers != pool.servers, "servers"),
+            (record.mount_path != valid.mount_path, "spec.mountPath"),
+            (record.sub_path != valid.spec.sub_path, "spec.subPath"),
+            (
+                record.set_size.is_some() && record.set_size != member.set_size,
+                "MINIO_ERASURE_SET_DRIVE_COUNT",
+            ),
+        ]
+        .to_vec(),
+        (None, Some(inherited)) => differences_from_inherited(valid, member, inherited).to_vec(),
+        (None, None) => Vec::new(),
+    };
+    differences.into_iter().find(|(differs, _)| *differs).map_or(Ok(()), |(_, field)| {
+        let message = format!("pool {}: {field} differs from what its volumes were made with, and the servers would not find their data; change it back", pool.name);
+        Err(Failure::invalid("UnsafeEdit", message))
+    })
+}
+
+fn differences_from_inherited(
+    valid: &Valid<'_>,
+    member: &Member,
+    live: &StatefulSet,
+) -> [(bool, &'static str); 4] {
+    let (spec, pool) = (live.spec.as_ref(), &member.pool);
+    let claims: BTreeSet<_> = spec
+        .iter()
+        .flat_map(|spec| spec.volume_claim_templates.iter().flatten())
+        .map(ResourceExt::name_any)
+        .collect();
     let first_claim = member.claim_names().next().unwrap_or_default();
     let mounts = server_pod(live).and_then(|pod| pod.containers.first()?.volume_mounts.as_ref());
     let mounted_at = mounts
@@ -179,35 +208,19 @@ fn check_same_data(valid: &Valid<'_>, member: &Member, record: Option<&Record>) 
         .find(|mount| mount.name == first_claim)
         .map(|mount| mount.mount_path.as_str());
     let one_more = format!("{}{}", pool.volume_claim_template.metadata.name, pool.volumes_per_server);
-
-    let field = match record {
-        _ if !claims.contains(&first_claim) => "volumeClaimTemplate.metadata.name",
-        _ if !member.claim_names().all(|name| claims.contains(&name)) || claims.contains(&one_more) => {
-            "volumesPerServer"
-        }
-        Some(record) if record.spec.servers != pool.servers => "servers",
-        Some(record) if record.mount_path != valid.mount_path => "spec.mountPath",
-        Some(record) if record.sub_path != valid.spec.sub_path => "spec.subPath",
-        None if spec.replicas.is_some_and(|replicas| replicas != 0 && replicas != pool.servers) => "servers",
-        None if mounted_at.is_some_and(|path| path != mount_point(valid, pool, 0)) => "spec.mountPath",
-        _ if member.in_spec && is_drained(live) => {
-            return Err(invalid(
-                "spec.pools",
-                format!(
-                    "pool {} has been drained, and MinIO does not take it back; give the new pool another name",
-                    pool.name
-                ),
-            ));
-        }
-        _ => return Ok(()),
-    };
-    Err(Failure::invalid(
-        "UnsafeEdit",
-        format!(
-            "pool {}: {field} differs from what runs, and would point the servers at other data; change it back",
-            pool.name
+    [
+        (!claims.contains(&first_claim), "volumeClaimTemplate.metadata.name"),
+        (
+            !member.claim_names().all(|name| claims.contains(&name)) || claims.contains(&one_more),
+            "volumesPerServer",
         ),
-    ))
+        (
+            spec.and_then(|spec| spec.replicas)
+                .is_some_and(|replicas| replicas != 0 && replicas != pool.servers),
+            "servers",
+        ),
+        (mounted_at.is_some_and(|path| path != mount_point(valid, pool, 0)), "spec.mountPath"),
+    ]
 }
 
 pub fn mount_point(valid: &Valid<'_>, pool: &Pool, volume: usize) -> String {
@@ -216,10 +229,6 @@ pub fn mount_point(valid: &Valid<'_>, pool: &Pool, volume: usize) -> String {
     } else {
         format!("{}{volume}", valid.mount_path)
     }
-}
-
-pub fn is_drained(set: &StatefulSet) -> bool {
-    annotation(&set.metadata, DRAINED).is_some()
 }
 
 pub fn server_pod(set: &StatefulSet) -> Option<&PodSpec> {
@@ -236,20 +245,8 @@ pub fn cluster_domain(set: &StatefulSet) -> Option<String> {
             server_pod(set)?.containers.iter().flat_map(|container| container.env.iter().flatten());
         variables.find(|variable| variable.name == "CLUSTER_DOMAIN")?.value.clone()
     };
-    record(set).map(|record| record.cluster_domain).or_else(of_helper).filter(|domain| !domain.is_empty())
-}
-
-fn record(set: &StatefulSet) -> Option<Record> {
-    serde_json::from_str(annotation(&set.metadata, RECORD)?).ok()
-}
-
-/// How many servers and how many drives there should be.
-pub fn expected(sets: &[Arc<StatefulSet>]) -> (i32, i32) {
-    let pools = sets.iter().filter(|set| !is_drained(set)).filter_map(|set| record(set));
-    pools.fold((0, 0), |(servers, drives), Record { spec, .. }| {
-        (
-            spec.servers.saturating_add(servers),
-            spec.servers.saturating_mul(spec.volumes_per_server).saturating_add(drives),
-        )
-    })
+    Record::on(&set.metadata)
+        .map(|record| record.cluster_domain)
+        .or_else(of_helper)
+        .filter(|domain| !domain.is_empty())
 }

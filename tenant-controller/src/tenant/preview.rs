@@ -160,6 +160,9 @@ fn restart(pass: &Pass, observed: &Observed, inputs: &Inputs, plan: &Plan) -> St
         .map(staged)
         .collect();
     let restart = match plan.inheritance {
+        _ if plan.members.iter().any(|member| !member.has_joined) => {
+            Restart::Together("a pool joins, once its pods are scheduled")
+        }
         Inheritance::Holds => Restart::None,
         Inheritance::HoldsWithRestartDue => Restart::Due,
         Inheritance::None | Inheritance::Ends => {

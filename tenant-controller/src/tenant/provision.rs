@@ -23,7 +23,7 @@ use super::{
     validate::Valid,
 };
 use crate::{
-    api::TenantStatus,
+    api::{Reference, TenantStatus},
     minio::{Client, Credentials},
 };
 
@@ -52,48 +52,66 @@ impl Provisioner<'_> {
         Failure::worst(failures)
     }
 
+    /// A user that exists is left alone. One that does not is first put on record, so that after a
+    /// crash between its two calls we still know that it is ours to finish.
     async fn users(&self, status: &mut TenantStatus) -> Vec<Failure> {
         let users = &self.valid.spec.users;
-        // The MinIO Operator made these, and someone may have changed them since.
-        let is_inherited = status.provisioned_users && status.provisioned_user_secrets.is_empty();
+        let on_record = self
+            .valid
+            .tenant
+            .status
+            .as_ref()
+            .map(|stored| stored.users_being_created.as_slice())
+            .unwrap_or_default();
         let mut failures = Vec::new();
         status.provisioned_user_secrets.retain(|name| users.iter().any(|user| user.name == *name));
-        for (index, user) in users.iter().enumerate() {
-            if !status.provisioned_user_secrets.contains(&user.name) {
-                match self.user(&user.name, is_inherited).await {
-                    Ok(()) => status.provisioned_user_secrets.push(user.name.clone()),
-                    Err(failure) => failures.push(failure.context(format_args!("spec.users[{index}]"))),
-                }
+        status.users_being_created.clear();
+        for (index, Reference { name }) in users.iter().enumerate() {
+            if status.provisioned_user_secrets.contains(name) {
+                continue;
             }
+            let result = if on_record.contains(name) {
+                self.create_user(name).await.map(|()| true)
+            } else {
+                self.user_exists(name).await
+            };
+            match &result {
+                Ok(true) => status.provisioned_user_secrets.push(name.clone()),
+                Err(_) if !on_record.contains(name) => {}
+                _ => status.users_being_created.push(name.clone()),
+            }
+            if result == Ok(false) {
+                self.pass.again_after(Duration::ZERO);
+            }
+            failures.extend(result.err().map(|failure| failure.context(format_args!("spec.users[{index}]"))));
         }
-        status.provisioned_users = !users.is_empty() && (status.provisioned_users || failures.is_empty());
+        let is_done = failures.is_empty() && status.users_being_created.is_empty();
+        status.provisioned_users = !users.is_empty() && (status.provisioned_users || is_done);
         failures
     }
 
-    async fn user(&self, secret: &str, is_inherited: bool) -> Result<(), Failure> {
-        let value = |key| {
-            let value = self.observed.secrets.value(&self.valid.names.key(secret), key)?;
-            Ok::<_, Failure>(String::from_utf8_lossy(value.expose()).trim().to_owned())
-        };
-        let user = value("CONSOLE_ACCESS_KEY")?;
-        let needs_policy = if self.plan.variables.get("MINIO_IDENTITY_LDAP_SERVER_ADDR").is_some() {
-            !is_inherited
-        } else {
-            let password = value("CONSOLE_SECRET_KEY")?;
-            match self.client.user(&user).await? {
-                // With no policy, an earlier pass stopped between the two calls.
-                Some(existing) => existing.policy_name.is_empty() && !is_inherited,
-                None => self
-                    .client
-                    .add_user(&Credentials { user: user.clone(), password })
-                    .await
-                    .map(|()| true)?,
-            }
-        };
-        if needs_policy {
-            self.client.set_policy(&user, ADMINISTRATOR).await?;
-            info!("created the user of Secret {secret}");
+    fn value(&self, secret: &str, key: &str) -> Result<String, Failure> {
+        let value = self.observed.secrets.value(&self.valid.names.key(secret), key)?;
+        Ok(String::from_utf8_lossy(value.expose()).trim().to_owned())
+    }
+
+    /// A user of LDAP exists for MinIO once it has a policy.
+    async fn user_exists(&self, secret: &str) -> Result<bool, Failure> {
+        Ok(self.client.has_user(&self.value(secret, "CONSOLE_ACCESS_KEY")?).await?)
+    }
+
+    async fn create_user(&self, secret: &str) -> Result<(), Failure> {
+        let user = self.value(secret, "CONSOLE_ACCESS_KEY")?;
+        if self.plan.variables.get("MINIO_IDENTITY_LDAP_SERVER_ADDR").is_none() {
+            self.client
+                .add_user(&Credentials {
+                    user: user.clone(),
+                    password: self.value(secret, "CONSOLE_SECRET_KEY")?,
+                })
+                .await?;
         }
+        self.client.set_policy(&user, ADMINISTRATOR).await?;
+        info!("created the user of Secret {secret}");
         Ok(())
     }
 

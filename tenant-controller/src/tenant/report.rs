@@ -63,6 +63,7 @@ pub fn legacy_state(outcome: &Result<Progress, Failure>) -> &str {
         "WaitingForCertificate" => "Waiting for MinIO TLS Certificate",
         "WaitingForKesCertificate" => "Waiting for KES TLS Certificate",
         "WaitingForKes" => "Provisioning KES StatefulSet",
+        "WaitingForPool" => "Provisioning MinIO Statefulset",
         "CheckingImage" => "Updating MinIO Version",
         "Restarting" => "Restarting MinIO",
         "Decommissioning" => "Waiting for a pool to be drained",
@@ -86,8 +87,11 @@ pub fn pools(status: &mut TenantStatus, valid: &Valid<'_>, members: &[Member], i
     let pool = |member: &Member| {
         let old =
             before.iter().find(|old| old.ss_name == member.stateful_set_name).cloned().unwrap_or_default();
-        let state =
-            if is_serving || old.state == "PoolInitialized" { "PoolInitialized" } else { "PoolCreated" };
+        let state = if is_serving && member.has_joined || old.state == "PoolInitialized" {
+            "PoolInitialized"
+        } else {
+            "PoolCreated"
+        };
         PoolStatus { ss_name: member.stateful_set_name.clone(), state: state.to_owned(), ..old }
     };
     status.pools = Some(members.into_iter().map(pool).collect());
@@ -164,8 +168,13 @@ pub fn certificates(
         Some(CertificateStatus { auto_cert_enabled: Some(valid.auto_cert), custom_certificates: custom });
 
     let threshold = valid.spec.cert_expiry_alert_threshold.map_or(30, |days| i64::from(days).clamp(0, 30));
-    let mut ending: Vec<_> =
-        lists.iter().flatten().filter(|(_, certificate)| days_left(certificate) < threshold).collect();
+    let of_kes = [leaves(tls.kes_client.as_slice()), leaves(tls.kes_serving.as_slice())];
+    let mut ending: Vec<_> = lists
+        .iter()
+        .chain(&of_kes)
+        .flatten()
+        .filter(|(_, certificate)| days_left(certificate) < threshold)
+        .collect();
     ending.sort_by_key(|(_, certificate)| certificate.not_after);
     let notice = |(secret, certificate): &(String, Certificate)| {
         let reason = match days_left(certificate) {

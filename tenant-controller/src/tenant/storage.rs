@@ -1,6 +1,6 @@
 //! Grows data volumes. Nothing that happens here holds up anything else.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, sync::Arc};
 
 use common::{
     api::ApiError,
@@ -12,19 +12,14 @@ use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::ResourceExt;
 use serde_json::json;
 
-use super::{
-    notice,
-    pools::Member,
-    validate::{Valid, requested_storage},
-};
+use super::{notice, pools::Member, validate::requested_storage};
 
 pub async fn grow(
     pass: &Pass,
     cache: &Cache<PersistentVolumeClaim>,
-    valid: &Valid<'_>,
+    claims: &[Arc<PersistentVolumeClaim>],
     members: &[Member],
 ) -> Result<Vec<Notice>, Failure> {
-    let claims = cache.in_namespace(pass, &valid.names.namespace).await?;
     let mut notices = Vec::new();
     for member in members {
         let wanted = requested_storage(&member.pool.volume_claim_template.spec).unwrap_or_default();

@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 use super::{
     inputs::Inputs,
     plan::Plan,
-    pools::RECORD,
+    record::RECORD,
     render::{TEMPLATE, TRUST},
     tls_files::Fingerprints,
+    validate::Valid,
     variables::Variables,
 };
 
@@ -41,16 +42,24 @@ pub fn is_inherited(live: &StatefulSet) -> bool {
     !is_applied(&live.metadata)
 }
 
-pub fn inheritance(plan: &Plan, inputs: &Inputs, now: Timestamp) -> Inheritance {
+pub fn inheritance(plan: &Plan, valid: &Valid<'_>, inputs: &Inputs, now: Timestamp) -> Inheritance {
     let inherited: Vec<_> = inherited(plan).collect();
     let changed = |mark| inherited.iter().any(|(live, planned)| has_changed(live, planned, mark));
-    // The helpers drop a pool from their file as soon as it leaves the spec.
-    let has_left = plan.members.iter().any(|member| !member.in_spec);
+    let serving: Vec<_> =
+        plan.members.iter().filter(|member| member.has_joined).map(|member| &member.pool.name).collect();
+    // The helpers rewrite their file as soon as a pool leaves the spec or moves in it.
+    let has_moved = !valid
+        .spec
+        .pools
+        .iter()
+        .map(|pool| &pool.name)
+        .filter(|name| serving.contains(name))
+        .eq(serving.iter().copied());
     if inherited.is_empty() {
         Inheritance::None
-    } else if inherited.len() < plan.members.len()
+    } else if inherited.len() < serving.len()
         || plan.generation.revision > 0
-        || has_left
+        || has_moved
         || changed(TEMPLATE)
     {
         Inheritance::Ends

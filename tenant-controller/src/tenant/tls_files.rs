@@ -135,16 +135,30 @@ impl TlsFiles {
         self.serving.iter().chain(&self.clients).chain(&self.kes_client).chain(&self.kes_serving)
     }
 
+    /// Each certificate and its key, and the Secrets that are mounted for them.
     pub fn fingerprints(&self) -> Fingerprints {
-        let short: BTreeSet<_> = self.trusted.certificates().map(short_fingerprint).collect();
-        Fingerprints(Vec::from_iter(short).join(","))
+        let of_certificates = self
+            .trusted
+            .certificates()
+            .flat_map(|anchor| [Some(short_fingerprint(anchor)), anchor.key_id.as_ref().map(digest)]);
+        let of_mounts = self
+            .authorities
+            .iter()
+            .enumerate()
+            .map(|(index, ca)| digest(format!("{index} {} {}", ca.secret, ca.key)));
+        Fingerprints(
+            Vec::from_iter(of_certificates.flatten().chain(of_mounts).collect::<BTreeSet<_>>()).join(","),
+        )
     }
 
     /// Whether a server that started with `old` refuses what its peers show now.
     pub fn cuts_off(&self, old: &Fingerprints, now: Timestamp) -> bool {
         let mut known =
             self.trusted.certificates().filter(|anchor| old.0.contains(&short_fingerprint(anchor)));
+        // The issuer may have left the trusted set since, and then only its key's name tells.
+        let mut issuers = self.peer_chain.iter().filter_map(|link| link.issuer_key_id.as_ref());
         !self.peer_chain.is_empty()
+            && !issuers.any(|key_id| old.0.contains(&digest(key_id)))
             && !known.any(|anchor| tls::vouches(anchor, &self.peer_chain, now))
             && !tls::is_publicly_trusted(&self.peer_chain, now)
     }

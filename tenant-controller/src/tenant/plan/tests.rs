@@ -29,7 +29,8 @@ fn plan(specs: &[Value]) -> Result<Plan, Failure> {
         )
         .unwrap();
         let (valid, now) = (Valid::new(&tenant, observed.names(&tenant, &settings))?, Timestamp::UNIX_EPOCH);
-        let inputs = inputs::resolve(&valid, &observed, now)?;
+        let inputs =
+            inputs::resolve(&valid, &observed, now).unwrap_or_else(|incomplete| incomplete.for_display);
         let plan = Planner { valid: &valid, inputs: &inputs, observed: &observed, settings: &settings, now }
             .plan()?;
         observed.secrets.insert(plan.server_secret.clone());
@@ -103,7 +104,29 @@ fn the_first_stored_pool_record_still_opens() {
     let record = r#"{"position":0,"clusterDomain":"old.example","mountPath":"/export","subPath":"","spec":{"name":"a",
         "servers":4,"volumesPerServer":2,"volumeClaimTemplate":{"metadata":{"name":"data"},"spec":{}}}}"#;
     let set: StatefulSet =
-        serde_json::from_value(json!({"metadata": {"annotations": {pools::RECORD: record}}})).unwrap();
+        serde_json::from_value(json!({"metadata": {"annotations": {record::RECORD: record}}})).unwrap();
     assert_eq!(pools::cluster_domain(&set).as_deref(), Some("old.example"));
-    assert_eq!(pools::expected(&[Arc::new(set)]), (4, 8));
+    assert_eq!(
+        record::expected(&Observed { stateful_sets: vec![Arc::new(set)], ..Observed::default() }),
+        (4, 8)
+    );
+}
+
+#[test]
+fn the_size_of_erasure_sets_cannot_change() {
+    let base = json!({"pools": [pool("a", 4, 2)]});
+    let sized = |size| json!({"pools": [pool("a", 4, 2)], "env": [{"name": "MINIO_ERASURE_SET_DRIVE_COUNT", "value": size}]});
+    assert!(plan(&[base.clone(), sized("8")]).is_ok());
+    assert_eq!(plan(&[base, sized("4")]).err().unwrap().reason, "UnsafeEdit");
+}
+
+#[test]
+fn one_more_ca_changes_trust_and_not_the_template() {
+    let marks = |spec: Value| {
+        let template = plan(&[spec]).unwrap().pools.remove(0).spec.unwrap().template.metadata.unwrap();
+        [render::TEMPLATE, render::TRUST].map(|mark| annotation(&template, mark).unwrap().to_owned())
+    };
+    let [template, trust] = marks(json!({"pools": [pool("a", 1, 1)]}));
+    let with_ca = marks(json!({"pools": [pool("a", 1, 1)], "externalCaCertSecret": [{"name": "ca"}]}));
+    assert!(with_ca[0] == template && with_ca[1] != trust);
 }

@@ -44,6 +44,7 @@ impl Generation {
 /// The same as the MinIO Operator's helpers generate, so that its pods and ours can be peers.
 pub fn generated_variables(valid: &Valid<'_>, members: &[Member]) -> Result<Variables, VariableError> {
     let (spec, names, scheme) = (valid.spec, &valid.names, valid.scheme());
+    let members: Vec<_> = members.iter().filter(|member| member.has_joined).collect();
     let url = |domain: &str| {
         if domain.contains("://") { domain.to_owned() } else { format!("{scheme}://{domain}") }
     };

@@ -2,13 +2,13 @@
 
 mod budget;
 mod configuration;
-mod image_check;
 mod kes;
 mod monitor;
 mod pod;
 mod probes;
 mod services;
 mod stateful_set;
+mod trials;
 
 use common::objects::metadata::child_of;
 use k8s_openapi::{
@@ -19,12 +19,12 @@ use k8s_openapi::{
 pub use self::{
     budget::budget,
     configuration::{ARGS, CONFIG_KEY, Generation, TRUST_KEY, generated_variables, server_secret},
-    image_check::{IMAGE_CHECK_LABEL, image_check},
     kes::{kes_replicas, kes_stateful_set},
     monitor::{monitor, monitor_kind},
     pod::{PEER_REVISION, ServerPod, TEMPLATE, TRUST},
     services::{BUCKET_LABEL, bucket_service, services},
     stateful_set::{fixed_settings, stateful_set},
+    trials::{IMAGE_CHECK_LABEL, image_check, trial_pod},
 };
 use super::validate::{Valid, or};
 

@@ -17,6 +17,7 @@ use crate::{
         inputs::Inputs,
         names::S3_PORT,
         pools::{Member, mount_point},
+        tls_files::Authority,
         validate::{Valid, or},
     },
 };
@@ -73,25 +74,30 @@ impl ServerPod<'_> {
             annotations: merge([&common.annotations, &settings.annotations, &ours]),
             ..ObjectMeta::default()
         };
-        let mut template = PodTemplateSpec { metadata: Some(metadata), spec: Some(self.spec()) };
-        let marks: Map =
-            map([(TEMPLATE, &digest_of(&template)?), (TRUST, &self.inputs.tls.fingerprints().0)]);
+        // One more CA is a change of trust, and not of the template, though it needs a mount.
+        let without_authorities = digest_of(&(&metadata, self.spec(&[])))?;
+        let mut template =
+            PodTemplateSpec { metadata: Some(metadata), spec: Some(self.spec(&self.inputs.tls.authorities)) };
+        let marks: Map = map([(TEMPLATE, &without_authorities), (TRUST, &self.inputs.tls.fingerprints().0)]);
         template.metadata.get_or_insert_default().annotations.get_or_insert_default().extend(marks);
         Ok(template)
     }
 
-    fn spec(&self) -> PodSpec {
+    fn spec(&self, authorities: &[Authority]) -> PodSpec {
         let (spec, pool) = (self.valid.spec, &self.member.pool);
         let with_shared_mounts = |mut container: Container| {
             let own = container.volume_mounts.take().unwrap_or_default();
             container.volume_mounts = non_empty([own, spec.additional_volume_mounts.clone()].concat());
             container
         };
+        // With no such key, the pod is scheduled and never starts. It would take the other pools'
+        // endpoints for its own, and could format its volumes as a deployment apart.
+        let config_key = if self.member.has_joined { CONFIG_KEY } else { "until-the-pool-joins" };
         let mut volumes = vec![volume(
             CONFIG_VOLUME,
-            vec![project(&self.valid.names.server_secret(), &[(CONFIG_KEY, CONFIG_KEY)])],
+            vec![project(&self.valid.names.server_secret(), &[(config_key, CONFIG_KEY)])],
         )];
-        volumes.push(volume(&self.valid.names.tls_secret(), self.certificate_files()));
+        volumes.push(volume(&self.valid.names.tls_secret(), self.certificate_files(authorities)));
         volumes.extend(spec.additional_volumes.iter().chain(&spec.side_cars.volumes).cloned());
         let containers = [self.server()].into_iter().chain(spec.side_cars.containers.iter().cloned());
         let predates_contexts =
@@ -170,7 +176,7 @@ impl ServerPod<'_> {
         }
     }
 
-    fn certificate_files(&self) -> Vec<VolumeProjection> {
+    fn certificate_files(&self, authorities: &[Authority]) -> Vec<VolumeProjection> {
         let (tls, mut files) = (&self.inputs.tls, Vec::new());
         for (index, pair) in tls.serving.iter().enumerate() {
             let (folder, trust) = if index == 0 {
@@ -198,7 +204,7 @@ impl ServerPod<'_> {
             files
                 .push(project(&pair.secret, &keys.zip(paths.iter().map(String::as_str)).collect::<Vec<_>>()));
         }
-        for (index, authority) in tls.authorities.iter().enumerate() {
+        for (index, authority) in authorities.iter().enumerate() {
             files.push(project(&authority.secret, &[(authority.key, &format!("CAs/ca-{index}.crt"))]));
         }
         // Our clean copy of every CA. It stands in for the cluster CA that a token would bring, and

@@ -19,10 +19,7 @@ use kube::{ResourceExt, core::ObjectMeta};
 use super::non_empty;
 use crate::{
     api::ClaimTemplate,
-    tenant::{
-        pools::{Member, RECORD},
-        validate::Valid,
-    },
+    tenant::{pools::Member, record::RECORD, validate::Valid},
 };
 
 pub fn stateful_set(
