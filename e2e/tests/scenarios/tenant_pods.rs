@@ -54,15 +54,14 @@ pub fn pods(world: &World) -> Result<BTreeMap<String, String>> {
 
 /// Waits until none of these pods is left and the tenant is ready again.
 pub fn wait_replaced(world: &World, before: &BTreeMap<String, String>) -> Result<()> {
-    eventually(|| {
-        let now = pods(world)?;
-        ensure!(
-            before.iter().all(|(name, uid)| now.get(name) != Some(uid)),
-            "old pods remain: {}",
-            world.get("Tenant", TENANT)?["status"]
-        );
-        Ok(())
-    })?;
+    for allowed in (0..before.len()).rev() {
+        eventually(|| {
+            let now = pods(world)?;
+            let left = before.iter().filter(|(name, uid)| now.get(*name) == Some(uid)).count();
+            ensure!(left <= allowed, "old pods remain: {}", world.get("Tenant", TENANT)?["status"]);
+            Ok(())
+        })?;
+    }
     world.wait_ready("Tenant", TENANT).map(drop)
 }
 

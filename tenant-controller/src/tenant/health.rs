@@ -79,6 +79,11 @@ impl Servers {
             host: self.names.pod_host(&pod.name_any()),
         }))
     }
+
+    /// How many of the tenant's drives this one server reaches.
+    pub async fn drives_online_from(&self, pod: &Pod) -> Option<i32> {
+        Some(Drives::count(&self.of_pod(pod)?.storage_info().await.ok()?, 0).online)
+    }
 }
 
 pub enum Health {

@@ -18,6 +18,7 @@ mod pools;
 pub mod preview;
 mod provision;
 mod record;
+mod rejoin;
 mod render;
 mod report;
 mod rollout;
@@ -28,13 +29,14 @@ mod tls_files;
 pub mod validate;
 mod variables;
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use common::{
     api::Key,
     process::{Gauges, Runtime},
     reconcile::{Failure, Notice, Pass, Progress, Reconciler},
 };
+use parking_lot::Mutex;
 
 pub use self::report::legacy_state;
 use self::{
@@ -43,6 +45,7 @@ use self::{
     issuer::Issuer,
     names::{Names, S3_SERVICE},
     observe::{Cluster, Observed},
+    rejoin::WholeSince,
     validate::Valid,
 };
 use crate::{
@@ -61,6 +64,8 @@ pub struct Tenants {
     old_operator: OldOperator,
     settings: Settings,
     gauges: Gauges,
+    /// Each pass takes its Tenant's entry out, and puts it back only if it still holds.
+    whole_since: Mutex<HashMap<Key, WholeSince>>,
 }
 
 /// One pass over one Tenant.
@@ -71,6 +76,7 @@ struct Work<'a> {
     names: Names,
     observed: Observed,
     notices: Vec<Notice>,
+    whole_since: Option<WholeSince>,
 }
 
 impl Tenants {
@@ -79,6 +85,7 @@ impl Tenants {
             cluster: Cluster::watch(runtime, false),
             issuer: Issuer::new(runtime, settings.signer()),
             gauges: runtime.gauges(&report::GAUGES)?,
+            whole_since: Mutex::default(),
             old_operator,
             settings,
         })
@@ -99,11 +106,13 @@ impl Reconciler for Tenants {
         tenant: &Tenant,
         status: &mut TenantStatus,
     ) -> Result<Progress, Failure> {
+        let whole_since = self.whole_since.lock().remove(&Key::of(&tenant.metadata));
         self.cluster.check_is_first(pass, tenant).await?;
         let observed = self.cluster.observe(pass, tenant, &self.settings).await?;
         let names = observed.names(tenant, &self.settings);
         let valid = Valid::new(tenant, names.clone());
-        let mut work = Work { pass, tenants: self, tenant, names, observed, notices: Vec::new() };
+        let mut work =
+            Work { pass, tenants: self, tenant, names, observed, notices: Vec::new(), whole_since };
         let deployment = match &valid {
             Ok(valid) => work.deploy(valid).await,
             Err(invalid) => Err(invalid.clone()),
@@ -137,6 +146,7 @@ impl Reconciler for Tenants {
     fn forget(&self, key: &Key) {
         self.issuer.forget(key);
         self.gauges.forget(key);
+        self.whole_since.lock().remove(key);
     }
 }
 

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use common::reconcile::{Failure, Progress};
+use common::{
+    api::Key,
+    reconcile::{Failure, Progress},
+};
 use k8s_openapi::{api::apps::v1::StatefulSet, apimachinery::pkg::apis::meta::v1::Time};
 
 use super::{
-    Work,
+    Tenants, Work,
     converge::Converger,
     decommission,
     deploy::Deployment,
@@ -140,6 +143,10 @@ impl Work<'_> {
         if !plan.can_roll && status.waiting_on_ready.is_some() {
             self.notices.push(notice::restarts_together());
         }
-        rollout.advance(self.pass, &self.tenants.cluster.pods, servers, health).await
+        let Tenants { cluster, whole_since, .. } = self.tenants;
+        let progress =
+            rollout.advance(self.pass, &cluster.pods, servers, health, &mut self.whole_since).await;
+        whole_since.lock().extend(self.whole_since.map(|since| (Key::of(&self.tenant.metadata), since)));
+        progress
     }
 }

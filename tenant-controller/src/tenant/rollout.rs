@@ -21,6 +21,7 @@ use kube::{ResourceExt, core::ObjectMeta};
 use super::{
     health::{Health, Servers},
     pods,
+    rejoin::WholeSince,
     render::{PEER_REVISION, TEMPLATE, TRUST},
     tls_files::{Fingerprints, TlsFiles},
 };
@@ -48,6 +49,7 @@ pub struct Rollout<'a> {
     can_roll: bool,
     /// Kubernetes has seen the newest templates, and so would recreate a pod from them.
     is_staged: bool,
+    now: Timestamp,
 }
 
 #[derive(Debug, PartialEq)]
@@ -86,7 +88,7 @@ impl<'a> Rollout<'a> {
         let is_staged = pools.iter().all(|set| {
             set.status.as_ref().is_some_and(|status| status.observed_generation == set.metadata.generation)
         });
-        Self { servers: pods.iter().filter_map(server).collect(), expected, can_roll, is_staged }
+        Self { servers: pods.iter().filter_map(server).collect(), expected, can_roll, is_staged, now }
     }
 
     pub fn restart(&self) -> Restart {
@@ -110,13 +112,21 @@ impl<'a> Rollout<'a> {
         cache: &Cache<Pod>,
         servers: Option<&Servers>,
         health: &Health,
+        whole_since: &mut Option<WholeSince>,
     ) -> Result<Option<Progress>, Failure> {
+        let last_pass = whole_since.take();
         let stale = || self.servers.iter().filter(|server| server.staleness != Staleness::Current);
         let (chosen, message) = match self.restart() {
             Restart::None | Restart::Due => return Ok(None),
             Restart::Together(why) => (stale().collect(), format!("all servers restart together: {why}")),
             Restart::OneAtATime => {
-                let (chosen, waits_for) = self.next(stale().collect(), servers, health).await;
+                if let (Some(servers), Health::Measured(drives), true) = (servers, health, health.is_green())
+                {
+                    let pods = self.servers.iter().map(|server| server.pod);
+                    *whole_since = WholeSince::check(last_pass, servers, pods, drives.online, self.now).await;
+                }
+                let (chosen, waits_for) = self.next(stale().collect(), servers, health, *whole_since).await;
+                whole_since.take_if(|_| !chosen.is_empty());
                 (chosen, format!("servers restart one at a time, {} to go{waits_for}", stale().count()))
             }
         };
@@ -144,6 +154,7 @@ impl<'a> Rollout<'a> {
         stale: Vec<&'s Server<'a>>,
         servers: Option<&Servers>,
         health: &Health,
+        whole_since: Option<WholeSince>,
     ) -> (Vec<&'s Server<'a>>, String) {
         // One that is down costs nothing, and may be down because of the very edit that was undone.
         let mut down = Vec::new();
@@ -167,8 +178,10 @@ impl<'a> Rollout<'a> {
             return (down, String::new());
         } else if !unready.is_empty() {
             return (Vec::new(), format!("; waiting for {}", some_of(unready, 3)));
-        } else if self.servers.len() < self.expected || !health.is_green() {
-            return (Vec::new(), "; waiting for every drive to be online".to_owned());
+        } else if self.servers.len() < self.expected
+            || !whole_since.is_some_and(|since| since.has_settled(self.now))
+        {
+            return (Vec::new(), "; waiting until every server uses every drive".to_owned());
         }
         // Always the same one until it is gone, so that a late cache can never cost two.
         let Some(next) = stale.into_iter().max_by_key(|server| server.pod.name_any()) else {
