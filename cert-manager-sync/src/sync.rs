@@ -6,7 +6,7 @@ use std::{
 };
 
 use common::{
-    api::{ApiError, Key, Kind, Verb},
+    api::{ApiError, Key, Kind, Permission, Verb},
     cache::{Cache, Caches, ReadError, Watch},
     objects::{
         Fit, apply,
@@ -15,7 +15,7 @@ use common::{
         prune::{Consent, Deletion, ObjectId, Wanted, prune},
         text::fit_name,
     },
-    process::{Permission, Runtime},
+    process::Runtime,
     reconcile::{Class, Failure, Pass},
 };
 use k8s_openapi::{

@@ -646,7 +646,7 @@ spec:
                 type: string
               remediationAction:
                 default: inform
-                description: inform only reports; enforce also creates and updates.
+                description: inform only reports; enforce also creates, updates and deletes.
                 enum:
                 - Inform
                 - inform

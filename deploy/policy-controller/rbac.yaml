@@ -42,6 +42,11 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames: [configurationpolicies.policy.open-cluster-management.io]
     verbs: [get]
+  # A policy outside the trusted namespaces has only the rights of its namespace's account.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    resourceNames: [ballast-policy]
+    verbs: [impersonate]
   # Evaluates namespace selectors.
   - apiGroups: [""]
     resources: [namespaces]
@@ -59,8 +64,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-
 subjects:
   - {kind: ServiceAccount, name: policy-controller, namespace: ballast-system}
 ---
-# What ConfigurationPolicies may manage. Narrow it to the kinds that yours do, or leave it out
-# if you use only intents.
+# What trusted ConfigurationPolicies may manage, and what is watched for all. Narrow it to the
+# kinds that yours do, or leave it out if you use only intents.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -4,7 +4,10 @@ use anyhow::Result;
 use common::pki;
 use serde_json::{Value, json};
 
-use crate::{programs::MINIO_IMAGE, world::SECRET_MARKER};
+use crate::{
+    programs::MINIO_IMAGE,
+    world::{SECRET_MARKER, SYSTEM_NAMESPACE},
+};
 
 /// The root user and password of every tenant in the tests.
 pub const ROOT: (&str, &str) = ("root", SECRET_MARKER);
@@ -51,12 +54,12 @@ pub fn config_map_template(namespace: Option<&str>, name: &str) -> Value {
     json!({"complianceType": "musthave", "objectDefinition": definition})
 }
 
-/// An enforcing policy in `default`, for one ConfigMap.
+/// An enforcing policy in the controller's own namespace, for one ConfigMap.
 pub fn configuration_policy(name: &str, namespace: &str, config_map: &str) -> Value {
     json!({
         "apiVersion": "policy.open-cluster-management.io/v1",
         "kind": "ConfigurationPolicy",
-        "metadata": {"namespace": "default", "name": name},
+        "metadata": {"namespace": SYSTEM_NAMESPACE, "name": name},
         "spec": {"remediationAction": "enforce", "object-templates": [config_map_template(Some(namespace), config_map)]},
     })
 }

@@ -15,7 +15,7 @@ use common::{
 use kube::CustomResourceExt;
 
 use crate::{
-    configuration::api::ConfigurationPolicy,
+    configuration::{PolicyFlags, api::ConfigurationPolicy},
     intent::api::{NimbusPolicy, SecurityIntent, SecurityIntentBinding},
 };
 
@@ -25,7 +25,12 @@ const BINARY: Binary = Binary { name: env!("CARGO_PKG_NAME"), version: env!("CAR
 #[command(version, about)]
 enum Command {
     /// Runs the controller, for whichever of its two APIs is installed
-    Run(RunFlags),
+    Run {
+        #[command(flatten)]
+        flags: RunFlags,
+        #[command(flatten)]
+        policies: PolicyFlags,
+    },
     /// Prints the CRDs
     Crds,
     /// Prints the policies that intents and bindings become, with no cluster
@@ -34,7 +39,7 @@ enum Command {
 
 fn main() -> ExitCode {
     match process::parse() {
-        Command::Run(flags) => process::online(&flags.cluster, run(&flags)),
+        Command::Run { flags, policies } => process::online(&flags.cluster, run(&flags, &policies)),
         Command::Crds => process::offline(crd::to_yaml([
             SecurityIntent::crd(),
             SecurityIntentBinding::crd(),
@@ -45,7 +50,7 @@ fn main() -> ExitCode {
     }
 }
 
-async fn run(flags: &RunFlags) -> anyhow::Result<ExitCode> {
+async fn run(flags: &RunFlags, policies: &PolicyFlags) -> anyhow::Result<ExitCode> {
     let mut runtime = Runtime::connect(BINARY, &flags.cluster).await?;
     let serves = async |kind| runtime.serves(&kind).await.context("cannot read the cluster's API");
     let intents = serves(Kind::of::<SecurityIntent>()).await?;
@@ -59,7 +64,7 @@ async fn run(flags: &RunFlags) -> anyhow::Result<ExitCode> {
         intent::register(&mut runtime);
     }
     if configuration {
-        configuration::register(&mut runtime);
+        configuration::register(&mut runtime, policies);
     }
     runtime.run(flags).await?;
     Ok(ExitCode::SUCCESS)

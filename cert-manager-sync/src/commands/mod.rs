@@ -4,9 +4,9 @@ pub mod once;
 pub mod run;
 
 use common::{
-    api::{Kind, Verb},
+    api::{Kind, Permission, Verb},
     cache::Cache,
-    process::{Permission, Runtime},
+    process::Runtime,
 };
 
 use crate::{

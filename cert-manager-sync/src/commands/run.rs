@@ -5,14 +5,14 @@ use std::{process::ExitCode, sync::Arc};
 use anyhow::{Context, ensure};
 use clap::Args;
 use common::{
-    api::{Key, Kind, Verb},
+    api::{Key, Kind, Permission, Verb},
     cache::{Cache, Watch},
     objects::{
         metadata::annotation,
         prune::Wanted,
         text::{shorten, some_of},
     },
-    process::{Gauges, Permission, RunFlags, Runtime},
+    process::{Gauges, RunFlags, Runtime},
     reconcile::{Event, Failure, Notice, Pass, Progress, Reconciler, Task},
 };
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;

@@ -4,13 +4,14 @@ use std::{
 };
 
 use futures::{Stream, StreamExt};
+use http::HeaderValue;
 use kube::core::{WatchEvent, request};
 use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 use tokio::{sync::Semaphore, time::timeout};
 
-use super::{ApiError, Kind};
+use super::{ApiError, Kind, impersonation::Grants};
 use crate::{objects::prune::RecentlyDeleted, process::Metrics};
 
 /// The client retries 429, 503 and 504 by itself, for minutes if nothing stops it.
@@ -70,6 +71,8 @@ pub(crate) struct ApiServer {
     pub fence: Fence,
     pub metrics: Arc<Metrics>,
     pub deleted: Arc<Mutex<RecentlyDeleted>>,
+    pub(super) impersonated: Option<HeaderValue>,
+    pub(super) grants: Arc<Grants>,
 }
 
 impl ApiServer {
@@ -88,6 +91,8 @@ impl ApiServer {
             fence: Fence::default(),
             metrics,
             deleted: Arc::default(),
+            impersonated: None,
+            grants: Arc::default(),
         }
     }
 
@@ -98,7 +103,10 @@ impl ApiServer {
 
     /// Returns the reply as text: the client's own decoding logs a body that it cannot read.
     pub async fn send(&self, verb: Verb, request: Built) -> Result<String, ApiError> {
-        let request = request?;
+        let mut request = request?;
+        if let Some(user) = &self.impersonated {
+            request.headers_mut().insert("Impersonate-User", user.clone());
+        }
         let _permit = self.in_flight.acquire().await;
         if verb >= Verb::Create && self.fence.is_closed() {
             return Err(ApiError::NotLeader);

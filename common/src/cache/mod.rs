@@ -98,6 +98,7 @@ impl<K: Cached> Cache<K> {
     pub async fn get(&self, pass: &Pass, key: &Key) -> Result<Option<Arc<K>>, ReadError> {
         self.subscribe(pass, Topic::Object(key.clone()));
         let read = async {
+            pass.server.authorize_read(self.kind(), key.namespace.as_deref(), Some(&key.name)).await?;
             self.shared.settled().await?;
             let lookup = self.shared.store.lock().lookup(key);
             match lookup {
@@ -129,6 +130,9 @@ impl<K: Cached> Cache<K> {
     pub async fn all_if_readable(&self, pass: &Pass) -> Vec<Arc<K>> {
         self.subscribe(pass, Topic::All);
         drop(self.shared.settled().await);
+        if pass.server.authorize_read(self.kind(), None, None).await.is_err() {
+            return Vec::new();
+        }
         self.shared.store.lock().list(&Topic::All).into_iter().flatten().collect()
     }
 
@@ -145,7 +149,11 @@ impl<K: Cached> Cache<K> {
     /// Leaves out objects that do not decode, so that each fails alone. That is a failed read.
     async fn list(&self, pass: &Pass, topic: Topic) -> Result<Vec<Arc<K>>, ReadError> {
         self.subscribe(pass, topic.clone());
-        self.shared.settled().await.inspect_err(|_| pass.note_failed_read())?;
+        let namespace =
+            if let Topic::Namespace(namespace) = &topic { Some(namespace.as_str()) } else { None };
+        let readable =
+            pass.server.authorize_read(self.kind(), namespace, None).await.and(self.shared.settled().await);
+        readable.inspect_err(|_| pass.note_failed_read())?;
         let listed = self.shared.store.lock().list(&topic);
         let decoded = |object: Decoded<K>| object.inspect_err(|_| pass.note_failed_read()).ok();
         Ok(listed.into_iter().filter_map(decoded).collect())

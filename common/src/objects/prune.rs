@@ -50,9 +50,14 @@ impl Wanted {
         plan.into_iter().collect::<Result<_, _>>().map(Self)
     }
 
+    /// For candidates that are each named outright, and not found by comparing with a plan.
+    pub fn nothing() -> Self {
+        Self(BTreeSet::new())
+    }
+
     /// An owner that is being deleted wants nothing.
     pub fn after_deletion(owner: &ObjectMeta) -> Option<Self> {
-        owner.deletion_timestamp.as_ref().map(|_| Self(BTreeSet::new()))
+        owner.deletion_timestamp.as_ref().map(|_| Self::nothing())
     }
 
     pub fn contains(&self, id: &ObjectId) -> bool {

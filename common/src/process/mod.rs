@@ -16,7 +16,6 @@ pub(crate) use self::metrics::Metrics;
 pub use self::{
     flags::{ClusterFlags, RunFlags},
     gauges::{Gauge, Gauges, Sample},
-    preflight::Permission,
     runtime::Runtime,
 };
 

@@ -1,88 +1,11 @@
 //! Refuses to start, naming the fix, when a CRD or a permission is missing.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
-    fmt,
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, bail};
 use futures::future::try_join_all;
-use k8s_openapi::api::authorization::v1::{
-    ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec,
-};
 
-use crate::api::{ApiError, ApiServer, Kind, Verb};
-
-/// Something that the controller must be allowed to act on.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Permission {
-    group: String,
-    plural: String,
-    subresource: Option<&'static str>,
-    name: Option<String>,
-    namespace: Option<String>,
-}
-
-impl Permission {
-    pub fn on(kind: &Kind) -> Self {
-        Self::on_resource(&kind.resource.group, &kind.resource.plural)
-    }
-
-    pub fn on_resource(group: &str, plural: &str) -> Self {
-        Self {
-            group: group.to_owned(),
-            plural: plural.to_owned(),
-            subresource: None,
-            name: None,
-            namespace: None,
-        }
-    }
-
-    pub fn subresource(self, subresource: &'static str) -> Self {
-        Self { subresource: Some(subresource), ..self }
-    }
-
-    pub fn named(self, name: &str) -> Self {
-        Self { name: Some(name.to_owned()), ..self }
-    }
-
-    pub fn in_namespace(self, namespace: Option<String>) -> Self {
-        Self { namespace, ..self }
-    }
-
-    async fn is_granted(&self, server: &ApiServer, verb: Verb) -> Result<bool, ApiError> {
-        let attributes = ResourceAttributes {
-            verb: Some(verb.as_str().to_owned()),
-            group: Some(self.group.clone()),
-            resource: Some(self.plural.clone()),
-            subresource: self.subresource.map(str::to_owned),
-            name: self.name.clone(),
-            namespace: self.namespace.clone(),
-            ..ResourceAttributes::default()
-        };
-        let spec =
-            SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), ..Default::default() };
-        let review = SelfSubjectAccessReview { spec, ..Default::default() };
-        let reply = server.create(&Kind::of::<SelfSubjectAccessReview>(), None, &review).await?;
-        Ok(serde_json::from_str::<SelfSubjectAccessReview>(&reply)?
-            .status
-            .is_some_and(|status| status.allowed))
-    }
-}
-
-impl fmt::Display for Permission {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.plural)?;
-        let group = Some(self.group.as_str()).filter(|group| !group.is_empty());
-        let parts = [
-            (".", group),
-            ("/", self.subresource),
-            (" named ", self.name.as_deref()),
-            (" in namespace ", self.namespace.as_deref()),
-        ];
-        parts.into_iter().try_for_each(|(lead, part)| part.map_or(Ok(()), |part| write!(f, "{lead}{part}")))
-    }
-}
+use crate::api::{ApiError, ApiServer, Kind, Permission, Verb};
 
 #[derive(Default)]
 pub(super) struct Needs {

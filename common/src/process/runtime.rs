@@ -25,11 +25,11 @@ use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 use super::{
-    Binary, ClusterFlags, Gauge, Gauges, Metrics, Permission, RunFlags, connect, lease::Election,
-    preflight::Needs, probes,
+    Binary, ClusterFlags, Gauge, Gauges, Metrics, RunFlags, connect, lease::Election, preflight::Needs,
+    probes,
 };
 use crate::{
-    api::{ApiError, ApiServer, Key, Kind, Verb},
+    api::{ApiError, ApiServer, Key, Kind, Permission, Verb},
     cache::{Cache, Cached, Caches, Watch},
     objects::{metadata::drop_last_applied, text::digest},
     reconcile::{Driver, Pass, Queue, Reconciler, Task, Waker, Worker},
@@ -130,7 +130,19 @@ impl Runtime {
 
     /// The usual cache for [`Self::drive`].
     pub fn served<K: Cached + Resource<DynamicType = (), Scope: 'static>>(&mut self) -> Cache<K> {
-        self.shard(Watch::all().trimming(|object: &mut K| drop_last_applied(object.meta_mut())))
+        self.served_in(self.flags.namespaces.clone())
+    }
+
+    /// Like [`Self::served`], in these namespaces, whatever `--namespace` says.
+    pub fn served_in<K: Cached + Resource<DynamicType = (), Scope: 'static>>(
+        &mut self,
+        namespaces: Vec<String>,
+    ) -> Cache<K> {
+        self.shard(
+            Watch::all()
+                .namespaces(namespaces)
+                .trimming(|object: &mut K| drop_last_applied(object.meta_mut())),
+        )
     }
 
     /// Adds to what start-up checks.

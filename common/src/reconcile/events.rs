@@ -55,7 +55,9 @@ impl<'a> Event<'a> {
         };
         // Kubernetes keeps the Events of cluster-scoped objects in `default`.
         let namespace = about.namespace.as_deref().unwrap_or("default");
-        if let Err(error) = pass.server.create(&Kind::of::<events::Event>(), Some(namespace), &event).await {
+        if let Err(error) =
+            pass.server.as_controller().create(&Kind::of::<events::Event>(), Some(namespace), &event).await
+        {
             debug!(%error, "an Event was not recorded");
         }
     }

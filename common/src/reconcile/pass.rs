@@ -1,6 +1,9 @@
 use std::{
     collections::HashSet,
-    sync::atomic::{AtomicU64, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
@@ -14,7 +17,7 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::Waker;
 use crate::{
-    api::{ApiError, ApiServer, Kind, Verb},
+    api::{ApiError, ApiServer, Key, Kind, Verb},
     cache::Change,
 };
 
@@ -26,8 +29,8 @@ pub struct Pass {
     waker: Waker,
     now: Timestamp,
     pub(crate) server: ApiServer,
-    record: Mutex<Record>,
-    slot: Mutex<Option<OwnedSemaphorePermit>>,
+    record: Arc<Mutex<Record>>,
+    slot: Arc<Mutex<Option<OwnedSemaphorePermit>>>,
 }
 
 /// What a pass did, for the worker to act on.
@@ -60,9 +63,22 @@ impl Pass {
             waker,
             now: Timestamp::now(),
             server,
-            record: Mutex::default(),
-            slot: Mutex::new(slot),
+            record: Arc::default(),
+            slot: Arc::new(Mutex::new(slot)),
         }
+    }
+
+    /// The same pass, with only a service account's rights, for cached reads too.
+    pub fn acting_as(&self, account: &Key) -> Result<Self, ApiError> {
+        let Self { id, waker, now, record, slot, server } = self;
+        Ok(Self {
+            server: server.acting_as(account)?,
+            id: *id,
+            waker: waker.clone(),
+            now: *now,
+            record: record.clone(),
+            slot: slot.clone(),
+        })
     }
 
     /// When the pass began. Planning takes this, and has no clock of its own.
@@ -135,6 +151,6 @@ impl Pass {
     }
 
     pub(super) fn into_record(self) -> Record {
-        self.record.into_inner()
+        std::mem::take(&mut self.record.lock())
     }
 }

@@ -14,10 +14,13 @@ crate::scenarios! {
     ControlPlane an_error_anywhere_stops_all_pruning,
     ControlPlane nothing_is_deleted_that_the_policy_did_not_make_or_enforce,
     ControlPlane the_servers_own_spelling_and_a_vanishing_kind_do_no_harm,
+    ControlPlane mustonlyhave_trims_and_mustnothave_deletes,
+    ControlPlane a_policy_elsewhere_has_only_its_accounts_rights,
     ControlPlane uninstalling_the_crd_prunes_nothing,
 }
 
 const POLICY: &str = "ConfigurationPolicy";
+pub const P: &str = "ballast-system/p";
 
 /// Applies the policy `p`, for ConfigMaps in the selected namespaces, and waits for it.
 fn manage(world: &World, pruning: Option<&str>, namespaces: &[&str], config_maps: &[&str]) -> Result<()> {
@@ -28,12 +31,12 @@ fn manage(world: &World, pruning: Option<&str>, namespaces: &[&str], config_maps
         policy["spec"]["pruneObjectBehavior"] = pruning.into();
     }
     world.apply_all([&policy])?;
-    world.wait_ready(POLICY, "default/p").map(drop)
+    world.wait_ready(POLICY, P).map(drop)
 }
 
 fn remove_policy(world: &mut World) -> Result<()> {
-    world.delete(POLICY, "default/p")?;
-    world.wait_gone(POLICY, "default/p")?;
+    world.delete(POLICY, P)?;
+    world.wait_gone(POLICY, P)?;
     world.settle()
 }
 
@@ -60,7 +63,7 @@ fn a_policy_informs_and_then_enforces(world: &mut World) -> Result<()> {
         {"complianceType": "MustHave", "objectDefinition": secret},
     ]});
     world.apply_all([&policy])?;
-    let informed = world.wait_reason(POLICY, "default/p", "NonCompliant")?;
+    let informed = world.wait_reason(POLICY, P, "NonCompliant")?;
     assert_eq!(
         ready_message(&informed),
         "NonCompliant; violation - configmaps [absent] not found in namespace default; \
@@ -69,8 +72,8 @@ fn a_policy_informs_and_then_enforces(world: &mut World) -> Result<()> {
     );
     assert_eq!(config_maps(world, "default")?, ["differs"]);
 
-    world.patch(POLICY, "default/p", json!({"spec": {"remediationAction": "Enforce"}}))?;
-    let status = &world.wait_ready(POLICY, "default/p")?["status"];
+    world.patch(POLICY, P, json!({"spec": {"remediationAction": "Enforce"}}))?;
+    let status = &world.wait_ready(POLICY, P)?["status"];
     assert_eq!(status["compliant"], "Compliant");
     let created: Vec<_> = items(&status["relatedObjects"])
         .iter()
@@ -117,9 +120,9 @@ fn delete_if_created_takes_only_what_the_policy_made(world: &mut World) -> Resul
     world.stop(POLICIES)?;
     world.delete("ConfigMap", "b/replaced")?;
     users_own(world, "b", "replaced")?;
-    world.delete(POLICY, "default/p")?;
+    world.delete(POLICY, P)?;
     world.start(POLICIES, &[])?;
-    world.wait_gone(POLICY, "default/p")?;
+    world.wait_gone(POLICY, P)?;
     assert_eq!(config_maps(world, "b")?, ["replaced"]);
     Ok(())
 }
@@ -129,7 +132,7 @@ fn delete_all_takes_what_is_managed_and_only_while_enforcing(world: &mut World) 
     users_own(world, "default", "theirs")?;
     users_own(world, "default", "unrelated")?;
     manage(world, Some("DeleteAll"), &["default"], &["ours", "theirs"])?;
-    world.patch(POLICY, "default/p", json!({"spec": {"remediationAction": "inform"}}))?;
+    world.patch(POLICY, P, json!({"spec": {"remediationAction": "inform"}}))?;
     remove_policy(world)?;
     assert_eq!(config_maps(world, "default")?, ["ours", "theirs", "unrelated"]);
 
@@ -147,8 +150,8 @@ fn an_error_anywhere_stops_all_pruning(world: &mut World) -> Result<()> {
     {
         let mut broken = template(None, "c");
         broken["objectDefinition"][field] = mistake;
-        world.patch(POLICY, "default/p", json!({"spec": {"object-templates": [broken]}}))?;
-        world.wait_reason(POLICY, "default/p", reason)?;
+        world.patch(POLICY, P, json!({"spec": {"object-templates": [broken]}}))?;
+        world.wait_reason(POLICY, P, reason)?;
         assert_eq!(config_maps(world, "default")?, ["c"]);
     }
     // Nor did the errors make it forget what it had created.
@@ -171,7 +174,7 @@ fn nothing_is_deleted_that_the_policy_did_not_make_or_enforce(world: &mut World)
     let mut informing = policy("p", "b", "c");
     informing["spec"]["remediationAction"] = "inform".into();
     world.apply_all([&informing])?;
-    world.wait_ready(POLICY, "default/p")?;
+    world.wait_ready(POLICY, P)?;
     manage(world, Some("DeleteAll"), &["b"], &["d"])?;
     assert_eq!(config_maps(world, "b")?, ["c", "d"]);
     Ok(())
@@ -194,18 +197,78 @@ fn the_servers_own_spelling_and_a_vanishing_kind_do_no_harm(world: &mut World) -
         .to_vec()
         .into();
     world.apply_all([&policy])?;
-    world.wait_ready(POLICY, "default/p")?;
+    world.wait_ready(POLICY, P)?;
     world.patch("NetworkPolicy", "default/x", json!({"metadata": {"labels": {"wakes": "it"}}}))?;
-    world.wait_until(POLICY, "default/p", |policy| {
+    world.wait_until(POLICY, P, |policy| {
         policy["status"]["relatedObjects"][0]["properties"]["matchesAfterDryRun"] == true
     })?;
     assert_eq!(items(&world.get("NetworkPolicy", "default/x")?["spec"]["ingress"]).len(), 1);
 
     world.delete("CustomResourceDefinition", "widgets.example.test")?;
-    world.wait_until(POLICY, "default/p", |policy| {
-        ready_message(policy).contains("couldn't find mapping resource")
-    })?;
+    world.wait_until(POLICY, P, |policy| ready_message(policy).contains("couldn't find mapping resource"))?;
     remove_policy(world)
+}
+
+fn mustonlyhave_trims_and_mustnothave_deletes(world: &mut World) -> Result<()> {
+    world.run(POLICIES, &[])?;
+    ["trimmed", "unwanted"].iter().try_for_each(|name| users_own(world, "default", name))?;
+    // The server's defaults are no excess.
+    let ports = json!({"ports": [{"port": 80}]});
+    let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"namespace": "default", "name": "s"}, "spec": ports});
+    world.apply_all([&service])?;
+    let typed = |type_: &str, name| json!({"complianceType": type_, "objectDefinition": template(Some("default"), name)["objectDefinition"]});
+    let mut policy = policy("p", "", "");
+    let templates = [
+        typed("mustonlyhave", "trimmed"),
+        typed("mustnothave", "unwanted"),
+        json!({"complianceType": "mustonlyhave", "objectDefinition": service}),
+    ];
+    policy["spec"] = json!({"object-templates": templates, "pruneObjectBehavior": "DeleteAll"});
+    world.apply_all([&policy])?;
+    assert_eq!(
+        ready_message(&world.wait_reason(POLICY, P, "NonCompliant")?),
+        "NonCompliant; violation - configmaps [trimmed] found but not as specified in namespace default; \
+         violation - configmaps [unwanted] found in namespace default; \
+         notification - services [s] found as specified in namespace default"
+    );
+
+    world.patch(POLICY, P, json!({"spec": {"remediationAction": "enforce"}}))?;
+    world.wait_ready(POLICY, P)?;
+    assert_eq!(config_maps(world, "default")?, ["trimmed"]);
+    assert_eq!(world.get("ConfigMap", "default/trimmed")?["data"], json!({"value": "wanted"}));
+    users_own(world, "default", "unwanted")?;
+    world.wait_gone("ConfigMap", "default/unwanted")
+}
+
+fn a_policy_elsewhere_has_only_its_accounts_rights(world: &mut World) -> Result<()> {
+    world.run(POLICIES, &[])?;
+    world.create_namespaces(&["team"])?;
+    // A trusted policy has brought the object into the cache.
+    world.apply_all([&policy("p", "default", "private")])?;
+    world.wait_ready(POLICY, P)?;
+    let mut theirs = policy("theirs", "default", "private");
+    theirs["metadata"]["namespace"] = "team".into();
+    world.apply_all([&theirs])?;
+    let refused = world.wait_reason(POLICY, "team/theirs", "EvaluationFailed")?;
+    let missing =
+        "system:serviceaccount:team:ballast-policy may not get configmaps named private in namespace default";
+    assert!(ready_message(&refused).contains(missing), "{refused}");
+
+    let grant = |role: &str| {
+        world.apply(&format!(
+            "{{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {{namespace: team, name: {role}}},
+              roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {role}}},
+              subjects: [{{kind: ServiceAccount, name: ballast-policy}}]}}"
+        ))
+    };
+    grant("view")?;
+    theirs["spec"]["object-templates"] = json!([template(Some("team"), "own")]);
+    world.apply_all([&theirs])?;
+    world.wait_until(POLICY, "team/theirs", |policy| {
+        ready_message(policy).contains(r#"cannot create resource "configmaps""#)
+    })?;
+    grant("edit")?;
+    world.wait_ready(POLICY, "team/theirs").map(drop)
 }
 
 fn uninstalling_the_crd_prunes_nothing(world: &mut World) -> Result<()> {

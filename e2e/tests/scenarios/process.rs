@@ -12,7 +12,10 @@ use e2e::{
 use nix::sys::signal::Signal;
 use serde_json::json;
 
-use crate::{configuration, intents};
+use crate::{
+    configuration::{self, P},
+    intents,
+};
 
 crate::scenarios! {
     ControlPlane start_up_names_what_is_missing,
@@ -94,7 +97,7 @@ fn leader_and_follower(world: &World) -> Result<(Controller, Controller)> {
 fn one_replica_leads_and_hands_over(world: &mut World) -> Result<()> {
     let (mut leader, mut follower) = leader_and_follower(world)?;
     world.apply_all([&configuration_policy("p", "default", "c")])?;
-    world.wait_ready("ConfigurationPolicy", "default/p")?;
+    world.wait_ready("ConfigurationPolicy", P)?;
     let metrics = follower.metrics(&world.cluster)?;
     assert_eq!((metrics.sum("ballast_leader"), metrics.sum("ballast_passes_total")), (0.0, 0.0));
 
@@ -117,7 +120,7 @@ fn a_frozen_leader_writes_nothing_after_its_successor_starts(world: &mut World) 
     let (mut leader, mut follower) = leader_and_follower(world)?;
     leader.process.signal(Signal::SIGSTOP)?;
     world.apply_all([&configuration_policy("p", "default", "c")])?;
-    world.wait_ready("ConfigurationPolicy", "default/p")?;
+    world.wait_ready("ConfigurationPolicy", P)?;
     follower.settle(&world.cluster)?;
 
     let writes = world.count_writes(POLICIES)?;
@@ -130,15 +133,18 @@ fn a_frozen_leader_writes_nothing_after_its_successor_starts(world: &mut World) 
 
 fn shards_serve_only_their_own(world: &mut World) -> Result<()> {
     world.install(POLICIES)?;
-    world.create_namespaces(&["other"])?;
-    for (name, namespace, shard) in
-        [("ours", "default", "a"), ("wrong-label", "default", "b"), ("wrong-place", "other", "a")]
-    {
+    const TRUSTED_TOO: &str = "open-cluster-management-policies";
+    world.create_namespaces(&[TRUSTED_TOO])?;
+    for (name, namespace, shard) in [
+        ("ours", SYSTEM_NAMESPACE, "a"),
+        ("wrong-label", SYSTEM_NAMESPACE, "b"),
+        ("wrong-place", TRUSTED_TOO, "a"),
+    ] {
         let mut policy = configuration_policy(name, "default", name);
         policy["metadata"] = json!({"namespace": namespace, "name": name, "labels": {"shard": shard}});
         world.apply_all([&policy])?;
     }
-    world.start(POLICIES, &["--namespace=default", "--shard-selector=shard=a"])?;
+    world.start(POLICIES, &["--namespace=ballast-system", "--shard-selector=shard=a"])?;
     assert_eq!(configuration::config_maps(world, "default")?, ["ours"]);
 
     // Another shard has a Lease of its own, and so works at the same time.
@@ -151,27 +157,23 @@ fn a_paused_object_is_left_alone(world: &mut World) -> Result<()> {
     let pause = |world: &World, value: Option<&str>| {
         world.patch(
             "ConfigurationPolicy",
-            "default/p",
+            P,
             json!({"metadata": {"annotations": {"ballast.dev/paused": value}}}),
         )
     };
     world.run(POLICIES, &[])?;
     world.apply_all([&configuration_policy("p", "default", "c")])?;
-    world.wait_ready("ConfigurationPolicy", "default/p")?;
+    world.wait_ready("ConfigurationPolicy", P)?;
 
     pause(world, Some("true"))?;
-    world.wait_until("ConfigurationPolicy", "default/p", |policy| {
-        condition(policy, "Paused")["status"] == "True"
-    })?;
+    world.wait_until("ConfigurationPolicy", P, |policy| condition(policy, "Paused")["status"] == "True")?;
     world.delete("ConfigMap", "default/c")?;
     world.check_promises()?;
     assert_eq!(world.find("ConfigMap", "default/c")?, None);
 
     pause(world, None)?;
     world.wait_for("ConfigMap", "default/c")?;
-    world
-        .wait_until("ConfigurationPolicy", "default/p", |policy| condition(policy, "Paused").is_null())
-        .map(drop)
+    world.wait_until("ConfigurationPolicy", P, |policy| condition(policy, "Paused").is_null()).map(drop)
 }
 
 fn an_object_that_does_not_decode_fails_alone(world: &mut World) -> Result<()> {
@@ -187,12 +189,15 @@ fn an_object_that_does_not_decode_fails_alone(world: &mut World) -> Result<()> {
     world.apply_all([&configuration_policy("good", "default", "good")])?;
 
     world.start(POLICIES, &[])?;
-    world.wait_ready("ConfigurationPolicy", "default/good")?;
-    let status = kubectl(world, &["get", "configurationpolicy/deep", "--output=jsonpath={.status}"])?;
+    world.wait_ready("ConfigurationPolicy", "ballast-system/good")?;
+    let status = kubectl(
+        world,
+        &["get", "-nballast-system", "configurationpolicy/deep", "--output=jsonpath={.status}"],
+    )?;
     let deep = json!({"status": serde_json::from_str::<serde_json::Value>(&status)?});
     assert_eq!(condition(&deep, "Stalled")["reason"], "Undecodable");
     assert!(ready_message(&deep).contains("spec.object-templates[0].objectDefinition.data.value"), "{deep}");
 
     world.apply_all([&configuration_policy("deep", "default", "deep")])?;
-    world.wait_ready("ConfigurationPolicy", "default/deep").map(drop)
+    world.wait_ready("ConfigurationPolicy", "ballast-system/deep").map(drop)
 }

@@ -21,7 +21,7 @@ use serde_json::Value;
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("oneOf" = [{"required": ["object-templates"]}, {"required": ["object-templates-raw"]}]))]
 pub struct PolicySpec {
-    /// inform only reports; enforce also creates and updates.
+    /// inform only reports; enforce also creates, updates and deletes.
     #[schemars(extend("enum" = ["Inform", "inform", "Enforce", "enforce"]))]
     pub remediation_action: Remediation,
     /// For your own use.

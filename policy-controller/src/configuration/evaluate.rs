@@ -5,7 +5,11 @@ use std::sync::Arc;
 use common::{
     api::{ApiError, Key, Kind},
     cache::{Cache, ReadError},
-    objects::{metadata::LAST_APPLIED, write},
+    objects::{
+        metadata::LAST_APPLIED,
+        prune::{Consent, Deletion, Wanted, prune},
+        write,
+    },
     reconcile::{Class, Failure, Pass, is_paused},
 };
 use kube::{ResourceExt, core::DynamicObject};
@@ -50,6 +54,8 @@ impl Evaluation<'_> {
         let was_absent = matches!(found, Ok(None));
         let (verdict, live) = match found {
             Err(error) => (self.failed("api error", &key, "cannot be read", error), None),
+            Ok(None) if self.definition.rules.is_none() => (Verdict::RightlyAbsent, None),
+            Ok(Some(live)) if self.definition.rules.is_none() => (self.remove(&key, &live).await, None),
             Ok(None) => self.create(&key).await,
             Ok(Some(live)) => match self.update(&live).await {
                 Ok((verdict, updated)) => (verdict, updated.or(Some(live))),
@@ -65,6 +71,24 @@ impl Evaluation<'_> {
             just_created: was_absent && live.is_some(),
             live,
         }
+    }
+
+    /// `mustnothave` is about existence alone.
+    async fn remove(&self, key: &Key, live: &DynamicObject) -> Verdict {
+        let consent = Consent::Recorded { uid: live.metadata.uid.as_deref().unwrap_or_default() };
+        let Some(deletion) =
+            self.enforcer.and_then(|_| Deletion::of(self.cache.kind(), &live.metadata, consent))
+        else {
+            return Verdict::WronglyPresent;
+        };
+        match prune(self.pass, &Wanted::nothing(), vec![deletion]).await {
+            Ok(()) => Verdict::Deleted,
+            Err(failure) => self.problem("K8s deletion error", key, "exists, and cannot be deleted", failure),
+        }
+    }
+
+    fn merged(&self, live: &Map<String, Value>, definition: &Map<String, Value>) -> Map<String, Value> {
+        self.definition.rules.map_or_else(|| live.clone(), |rules| merge::merge(live, definition, rules))
     }
 
     async fn create(&self, key: &Key) -> (Verdict, Option<Arc<DynamicObject>>) {
@@ -92,7 +116,7 @@ impl Evaluation<'_> {
 
     async fn update(&self, live: &DynamicObject) -> Result<(Verdict, Option<Arc<DynamicObject>>), ReadError> {
         let found = untyped(live)?;
-        let mut merged = merge::must_have(&found, self.definition.body);
+        let mut merged = self.merged(&found, self.definition.body);
         if merged == found {
             return Ok((Verdict::Matches, None));
         }
@@ -126,7 +150,7 @@ impl Evaluation<'_> {
     /// enforcing would add it again on every pass.
     fn is_no_change(&self, live: &DynamicObject, previewed: &DynamicObject) -> Result<bool, ApiError> {
         let (live, previewed) = (untyped(&essence(live))?, untyped(&essence(previewed))?);
-        let never_settles = || merge::must_have(&previewed, self.definition.body) != previewed;
+        let never_settles = || self.merged(&previewed, self.definition.body) != previewed;
         Ok(live == previewed || merge::only_repeats_items(&live, &previewed) && never_settles())
     }
 
@@ -135,7 +159,7 @@ impl Evaluation<'_> {
             Map::from_iter(status.map(|status| ("status".to_owned(), status.clone())))
         };
         let found = only_status(live.data.get("status"));
-        merge::must_have(&found, &only_status(self.definition.body.get("status"))) != found
+        self.merged(&found, &only_status(self.definition.body.get("status"))) != found
     }
 
     fn typed(&self, mut object: Map<String, Value>) -> Result<DynamicObject, ApiError> {
@@ -150,15 +174,18 @@ impl Evaluation<'_> {
     }
 
     fn failed(&self, reason: &'static str, key: &Key, what: &str, error: ReadError) -> Verdict {
-        let kind = self.cache.kind();
-        // Whatever the controller may not do is the policy's violation, not the controller's fault.
-        let Failure { class, mut message, .. } = match error {
-            ReadError::Api(ApiError::Denied(cause)) => Failure::new(Class::Refused, reason, cause),
+        let failure = match error {
+            // No race will bring the namespace.
             ReadError::Api(ApiError::NotFound(cause)) if cause.starts_with("namespaces ") => {
                 Failure::new(Class::Refused, reason, cause)
             }
             other => other.into(),
         };
+        self.problem(reason, key, what, failure)
+    }
+
+    fn problem(&self, reason: &'static str, key: &Key, what: &str, failure: Failure) -> Verdict {
+        let (kind, Failure { class, mut message, .. }) = (self.cache.kind(), super::of_the_policy(failure));
         if kind.name() == "Secret" {
             // An admission webhook may quote what it refuses. Masking a few letters would only garble.
             let values = ["data", "stringData"]

@@ -1,10 +1,24 @@
-//! `musthave`: lays a definition over a live object, and removes nothing that it does not name.
+//! Lays a definition over a live object. `musthave` removes nothing that the definition does not
+//! name, and `mustonlyhave` removes all of it. Either way, list items keep their places.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use common::objects::{metadata::LAST_APPLIED, quantity};
 use serde_json::{Map, Value};
 
 type Object = Map<String, Value>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rule {
+    AtLeast,
+    Exactly,
+}
+
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub body: Rule,
+    /// For labels and annotations.
+    pub metadata: Rule,
+}
 
 /// How strings compare.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,17 +29,44 @@ enum Strings {
 }
 
 /// The object as it must be. It equals `live` if that complies, as far as can be told offline.
-pub fn must_have(live: &Object, definition: &Object) -> Object {
-    let holds_text = matches!(definition.get("kind").and_then(Value::as_str), Some("ConfigMap" | "Secret"));
-    let mut merged = Value::Object(live.clone());
-    overlay(
-        &mut merged,
-        &Value::Object(comparable(definition)),
-        if holds_text { Strings::Text } else { Strings::Quantities },
-    );
-    match merged {
-        Value::Object(merged) => merged,
-        _ => live.clone(),
+pub fn merge(live: &Object, definition: &Object, rules: Rules) -> Object {
+    let kind = definition.get("kind").and_then(Value::as_str).unwrap_or_default();
+    let strings = if matches!(kind, "ConfigMap" | "Secret") { Strings::Text } else { Strings::Quantities };
+    let mut defined = comparable(definition);
+    let mut merged = live.clone();
+    if let (Some(Value::Object(defined)), Some(Value::Object(live))) =
+        (defined.remove("metadata"), merged.get_mut("metadata"))
+    {
+        overlay_metadata(live, &defined, rules.metadata);
+    }
+    overlay_fields(&mut merged, &defined, strings, rules.body);
+    if rules.body == Rule::Exactly {
+        // Kubernetes fills in a ServiceAccount's lists.
+        let is_not_the_users = |field: &str| {
+            matches!(field, "apiVersion" | "kind" | "metadata" | "status")
+                || kind == "ServiceAccount" && matches!(field, "secrets" | "imagePullSecrets")
+        };
+        merged.retain(|field, _| defined.contains_key(field) || is_not_the_users(field));
+    }
+    merged
+}
+
+/// A map that the definition leaves out is left alone, under either rule.
+fn overlay_metadata(live: &mut Object, defined: &Object, rule: Rule) {
+    let is_bookkeeping = |key: &str| {
+        key == LAST_APPLIED || key.starts_with("ballast.dev/") || key.starts_with("openshift.io/sa.scc.")
+    };
+    for (field, defined) in defined.iter().filter(|(_, defined)| !defined.is_null()) {
+        let mut map = live.remove(field).unwrap_or_else(|| Object::new().into());
+        overlay(&mut map, defined, Strings::Text, Rule::AtLeast);
+        if let Some(map) = map.as_object_mut().filter(|_| rule == Rule::Exactly) {
+            map.retain(|key, _| defined.get(key).is_some() || is_bookkeeping(key));
+        }
+        live.extend(
+            Some(map)
+                .filter(|map| map.as_object().is_none_or(|map| !map.is_empty()))
+                .map(|map| (field.clone(), map)),
+        );
     }
 }
 
@@ -67,47 +108,57 @@ fn comparable(definition: &Object) -> Object {
     fields
 }
 
-fn overlay(live: &mut Value, defined: &Value, strings: Strings) {
+fn overlay(live: &mut Value, defined: &Value, strings: Strings, rule: Rule) {
     match (live, defined) {
-        (Value::Object(_), Value::Null) => {}
         (Value::Object(live), Value::Object(defined)) => {
-            for (key, defined) in defined {
-                let strings = strings_under(key, strings);
-                match (live.get_mut(key), defined) {
-                    (None, Value::Null) => {}
-                    (None, _) => drop(live.insert(key.clone(), without_nulls(defined))),
-                    (Some(found), Value::Null) if !found.is_object() => drop(live.remove(key)),
-                    (Some(found), _) => overlay(found, defined, strings),
-                }
-            }
+            overlay_fields(live, defined, strings, rule);
+            live.retain(|key, _| rule == Rule::AtLeast || defined.contains_key(key));
         }
-        (Value::Array(live), Value::Array(defined)) => overlay_list(live, defined, strings),
+        (Value::Array(live), Value::Array(defined)) => overlay_list(live, defined, strings, rule),
         (live, _) if same_scalar(live, defined, strings) => {}
         (live, _) => *live = without_nulls(defined),
     }
 }
 
-/// Live items keep their places. A defined item that none satisfies updates its namesake, or is
-/// appended.
-fn overlay_list(live: &mut Vec<Value>, defined: &[Value], strings: Strings) {
-    let mut partners = pair(live, defined, strings);
-    for (index, item) in defined.iter().enumerate() {
-        if partners.contains(&Some(index)) {
-            continue;
+fn overlay_fields(live: &mut Object, defined: &Object, strings: Strings, rule: Rule) {
+    for (key, defined) in defined {
+        match (live.get_mut(key), defined) {
+            (Some(Value::Object(_)), Value::Null) if rule == Rule::AtLeast => {}
+            (_, Value::Null) => drop(live.remove(key)),
+            (Some(found), _) => overlay(found, defined, strings_under(key, strings), rule),
+            (None, _) => drop(live.insert(key.clone(), without_nulls(defined))),
         }
+    }
+}
+
+/// A defined item that no live one satisfies updates its namesake, or is appended.
+fn overlay_list(live: &mut Vec<Value>, defined: &[Value], strings: Strings, rule: Rule) {
+    let mut partners = pair(live, defined, strings);
+    let paired: std::collections::HashSet<_> = partners.iter().flatten().copied().collect();
+    let mut appended = Vec::new();
+    for (index, item) in defined.iter().enumerate().filter(|(index, _)| !paired.contains(index)) {
         let is_namesake = |candidate: &Value| name(item).is_some() && name(item) == name(candidate);
         match live
-            .iter_mut()
+            .iter()
             .zip(&mut partners)
             .find(|(candidate, partner)| partner.is_none() && is_namesake(candidate))
         {
-            Some((namesake, partner)) => {
-                overlay(namesake, item, strings);
-                *partner = Some(index);
-            }
-            None => live.push(without_nulls(item)),
+            Some((_, partner)) => *partner = Some(index),
+            None => appended.push(without_nulls(item)),
         }
     }
+    let mut partners = partners.into_iter();
+    live.retain_mut(|item| {
+        let partner = partners.next().flatten();
+        if let Some(defined) = partner
+            .filter(|index| rule == Rule::Exactly || !paired.contains(index))
+            .and_then(|index| defined.get(index))
+        {
+            overlay(item, defined, strings, rule);
+        }
+        partner.is_some() || rule == Rule::AtLeast
+    });
+    live.extend(appended);
 }
 
 /// For each live item, the defined item that it satisfies, in a maximum one-to-one pairing.
@@ -224,9 +275,16 @@ mod tests {
 
     use super::*;
 
+    const AT_LEAST: Rules = Rules { body: Rule::AtLeast, metadata: Rule::AtLeast };
+    const EXACTLY: Rules = Rules { body: Rule::Exactly, metadata: Rule::Exactly };
+
     fn merged(live: &Value, defined: &Value) -> Value {
+        merged_by(AT_LEAST, live, defined)
+    }
+
+    fn merged_by(rules: Rules, live: &Value, defined: &Value) -> Value {
         let wrap = |value: &Value| Object::from_iter([("spec".to_owned(), value.clone())]);
-        must_have(&wrap(live), &wrap(defined)).remove("spec").unwrap_or_default()
+        merge(&wrap(live), &wrap(defined), rules).remove("spec").unwrap_or_default()
     }
 
     #[test]
@@ -269,7 +327,35 @@ mod tests {
     fn a_secrets_text_is_compared_with_its_data() {
         let object = |value: Value| value.as_object().unwrap().clone();
         let live = object(json!({"kind": "Secret", "data": {"a": "eA==", "b": "eQ=="}}));
-        assert_eq!(must_have(&live, &object(json!({"kind": "Secret", "stringData": {"a": "x"}}))), live);
+        assert_eq!(
+            merge(&live, &object(json!({"kind": "Secret", "stringData": {"a": "x"}})), AT_LEAST),
+            live
+        );
+    }
+
+    #[test]
+    fn mustonlyhave_removes_the_rest_but_keeps_order_and_bookkeeping() {
+        let object = |value: Value| value.as_object().unwrap().clone();
+        let annotations = json!({LAST_APPLIED: "{}", "extra": "x"});
+        let live = object(
+            json!({"metadata": {"labels": {"a": "b"}, "annotations": annotations}, "list": ["y", "z", "x"], "other": 1, "status": 2}),
+        );
+        let defined = object(json!({"metadata": {"annotations": {}}, "list": ["x", "y"]}));
+        let expected = json!({"metadata": {"labels": {"a": "b"}, "annotations": {LAST_APPLIED: "{}"}}, "list": ["y", "x"], "status": 2});
+        assert_eq!(merge(&live, &defined, EXACTLY), object(expected));
+    }
+
+    /// Equal but for the order of lists.
+    fn sorted(value: &Value) -> Value {
+        match value {
+            Value::Array(items) => {
+                let mut items: Vec<_> = items.iter().map(sorted).collect();
+                items.sort_by_key(Value::to_string);
+                items.into()
+            }
+            Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), sorted(field))).collect(),
+            scalar => scalar.clone(),
+        }
     }
 
     fn values() -> impl Strategy<Value = Value> {
@@ -290,6 +376,13 @@ mod tests {
             let once = merged(&live, &defined);
             prop_assert!(satisfies(&once, &defined, Strings::Quantities));
             prop_assert_eq!(merged(&once, &defined), once);
+        }
+
+        #[test]
+        fn mustonlyhave_leaves_the_definition_and_nothing_else(live in values(), defined in values()) {
+            let once = merged_by(EXACTLY, &live, &defined);
+            prop_assert_eq!(sorted(&once), sorted(&defined));
+            prop_assert_eq!(merged_by(EXACTLY, &once, &defined), once);
         }
 
         #[test]

@@ -2,6 +2,7 @@
 
 pub mod api;
 mod evaluate;
+mod identity;
 mod inventory;
 mod merge;
 mod plan;
@@ -25,22 +26,30 @@ use kube::{ResourceExt, core::DynamicObject};
 
 use parking_lot::Mutex;
 
+pub use self::identity::PolicyFlags;
 use self::{
     api::{Compliance, ConfigurationPolicy, ObjectTemplate, PolicyStatus, Pruning, Remediation},
     evaluate::{Evaluation, Finding},
+    identity::Identities,
     inventory::Inventory,
     plan::Definition,
     report::{Problem, Summary, Verdict},
 };
 
-pub fn register(runtime: &mut Runtime) {
-    let reconciler =
-        Policies { namespaces: runtime.caches(), objects: runtime.caches(), kinds: Mutex::default() };
-    let policies = runtime.served();
+pub fn register(runtime: &mut Runtime, flags: &PolicyFlags) {
+    let reconciler = Policies {
+        identities: flags.identities(runtime.own_namespace()),
+        namespaces: runtime.caches(),
+        objects: runtime.caches(),
+        kinds: Mutex::default(),
+    };
+    let policies =
+        runtime.served_in(flags.served_namespaces().unwrap_or_else(|| runtime.namespaces().to_vec()));
     runtime.drive(policies, reconciler);
 }
 
 pub struct Policies {
+    identities: Identities,
     namespaces: Caches<(), Namespace>,
     objects: Caches<Kind, DynamicObject>,
     /// By API version and kind.
@@ -66,6 +75,8 @@ impl Reconciler for Policies {
         policy: &Self::Object,
         status: &mut PolicyStatus,
     ) -> Result<Progress, Failure> {
+        let confined = self.identities.confine(pass, policy)?;
+        let pass = confined.as_ref().unwrap_or(pass);
         let mut templates = Vec::new();
         match plan::check_supported(policy) {
             Err(problem) => templates.push(Err(problem)),
@@ -83,7 +94,9 @@ impl Reconciler for Policies {
         findings().for_each(|finding| inventory.record(policy, finding));
         let planned = findings().map(|finding| Ok(ObjectId::new(&finding.kind, finding.key.clone())));
         let released = match Wanted::from_plan(problems.iter().map(Err).chain(planned)) {
-            Ok(wanted) => inventory.release(pass, self, policy, &wanted).await.map(drop),
+            Ok(wanted) => {
+                inventory.release(pass, self, policy, &wanted).await.map(drop).map_err(of_the_policy)
+            }
             Err(_) => Ok(()),
         };
         status.related_objects = inventory.to_status();
@@ -118,12 +131,14 @@ impl Reconciler for Policies {
         policy: &Self::Object,
         status: &mut PolicyStatus,
     ) -> Result<Progress, Failure> {
+        let confined = self.identities.confine(pass, policy)?;
+        let pass = confined.as_ref().unwrap_or(pass);
         status.compliant = Some(Compliance::Terminating);
         let Some(nothing) = Wanted::after_deletion(&policy.metadata) else {
             return Ok(Progress::Ready(String::new()));
         };
         let mut inventory = Inventory::new(&status.related_objects);
-        let going = inventory.release(pass, self, policy, &nothing).await?;
+        let going = inventory.release(pass, self, policy, &nothing).await.map_err(of_the_policy)?;
         status.related_objects = inventory.to_status();
         match going.as_slice() {
             [] => Ok(Progress::Ready(String::new())),
@@ -151,7 +166,7 @@ impl Policies {
         let selected = match &policy.spec.namespace_selector {
             Some(selector) if definition.needs_namespaces(cache.kind()) => {
                 let all = self.namespaces.get(pass, (), namespaces::watch).all(pass).await;
-                plan::select(selector, &all.map_err(|error| Problem::of_read(error.into()))?)?
+                plan::select(selector, &all.map_err(|error| Problem::of_read(of_the_policy(error.into())))?)?
             }
             _ => None,
         };
@@ -187,6 +202,11 @@ impl Policies {
         self.kinds.lock().extend(found.clone().map(|found| (id, found)));
         Ok(found.map(cache_of))
     }
+}
+
+/// What a policy may not do is its own violation, and no fault of the controller.
+fn of_the_policy(failure: Failure) -> Failure {
+    if failure.reason == "PermissionMissing" { Failure { class: Class::Refused, ..failure } } else { failure }
 }
 
 fn summarize(

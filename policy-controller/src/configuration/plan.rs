@@ -16,6 +16,7 @@ use super::{
         ComplianceType, ConfigurationPolicy, NamespaceSelector, ObjectTemplate, Recreate,
         TerminatingInclusion,
     },
+    merge::{Rule, Rules},
     report::Problem,
 };
 
@@ -28,6 +29,8 @@ pub struct Definition<'a> {
     name: &'a str,
     namespace: Option<&'a str>,
     pub body: &'a Map<String, Value>,
+    /// `None` for an object that must not exist.
+    pub rules: Option<Rules>,
 }
 
 /// Refuses a policy that would do something other than it says.
@@ -62,16 +65,19 @@ impl<'a> Definition<'a> {
         let literal = annotation(&policy.metadata, DISABLE_TEMPLATES)
             .is_some_and(|value| matches!(value, "1" | "t" | "T" | "true" | "True" | "TRUE"));
         let source = Value::Object(body.clone()).to_string();
-        let types = [Some(template.compliance_type), template.metadata_compliance_type];
-        if types.into_iter().flatten().any(|type_| type_ != ComplianceType::MustHave) {
-            return Err(unsupported("a compliance type other than musthave"));
-        } else if !literal && (source.contains("{{") || source.contains("$ocm_encrypted:")) {
+        if !literal && (source.contains("{{") || source.contains("$ocm_encrypted:")) {
             return Err(unsupported("a template or an encrypted value"));
         } else if template.recreate_option.is_some_and(|option| option != Recreate::None) {
             return Err(unsupported("recreateOption"));
         }
         let name = metadata("name").ok_or_else(|| unsupported("a definition without metadata.name"))?;
-        Ok(Self { api_version, kind, name, namespace: metadata("namespace"), body })
+        let rule = |type_| if type_ == ComplianceType::MustOnlyHave { Rule::Exactly } else { Rule::AtLeast };
+        let rules = Rules {
+            body: rule(template.compliance_type),
+            metadata: rule(template.metadata_compliance_type.unwrap_or(template.compliance_type)),
+        };
+        let rules = (template.compliance_type != ComplianceType::MustNotHave).then_some(rules);
+        Ok(Self { api_version, kind, name, namespace: metadata("namespace"), body, rules })
     }
 
     pub fn needs_namespaces(&self, kind: &Kind) -> bool {

@@ -52,8 +52,11 @@ pub enum Verdict {
     MatchesAfterDryRun,
     Created,
     Updated,
+    Deleted,
     Missing,
     Differs,
+    RightlyAbsent,
+    WronglyPresent,
     Failed(Problem),
 }
 
@@ -69,7 +72,9 @@ struct Wording {
 impl Verdict {
     pub fn compliance(&self) -> Compliance {
         match self {
-            Self::Missing | Self::Differs | Self::Failed(_) => Compliance::NonCompliant,
+            Self::Missing | Self::Differs | Self::WronglyPresent | Self::Failed(_) => {
+                Compliance::NonCompliant
+            }
             _ => Compliance::Compliant,
         }
     }
@@ -89,9 +94,19 @@ impl Verdict {
             ),
             Self::Created => (1, "K8s creation success", "K8s creation success", "was created successfully"),
             Self::Updated => (2, "K8s update success", "K8s update success", "was updated successfully"),
-            Self::Missing => (3, LACKS, "Resource not found but should exist", "not found"),
-            Self::Differs => (4, LACKS, "Resource found but does not match", "found but not as specified"),
-            Self::Failed(problem) => (5, problem.reason, problem.reason, ""),
+            Self::Deleted => (3, "K8s deletion success", "K8s deletion success", "was deleted successfully"),
+            Self::Missing => (4, LACKS, "Resource not found but should exist", "not found"),
+            Self::Differs => (5, LACKS, "Resource found but does not match", "found but not as specified"),
+            Self::RightlyAbsent => (
+                6,
+                "K8s `must not have` object already missing",
+                "Resource not found as expected",
+                "missing as expected",
+            ),
+            Self::WronglyPresent => {
+                (7, "K8s has a `must not have` object", "Resource found but should not exist", "found")
+            }
+            Self::Failed(problem) => (8, problem.reason, problem.reason, ""),
         };
         Wording { rank, condition_reason, related_reason, phrase }
     }
@@ -163,6 +178,7 @@ impl Summary {
 pub fn settled(finding: &Finding) -> Verdict {
     match finding.verdict {
         Verdict::Created | Verdict::Updated => Verdict::Matches,
+        Verdict::Deleted => Verdict::RightlyAbsent,
         ref other => other.clone(),
     }
 }

@@ -9,10 +9,10 @@ mod plan;
 use std::sync::Arc;
 
 use common::{
-    api::{Key, Kind, Verb},
+    api::{Key, Kind, Permission, Verb},
     cache::Watch,
     objects::manifests::{self, Files},
-    process::{Permission, Runtime},
+    process::Runtime,
     reconcile::{Failure, Pass, Progress, Reconciler},
 };
 use kube::ResourceExt;

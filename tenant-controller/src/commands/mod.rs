@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use common::{
-    api::{Key, Kind, Verb},
-    process::{Permission, RunFlags, Runtime},
+    api::{Key, Kind, Permission, Verb},
+    process::{RunFlags, Runtime},
 };
 
 pub use self::{plan::plan, render::render};

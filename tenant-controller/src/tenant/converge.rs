@@ -168,7 +168,7 @@ impl Converger<'_> {
             }
             // The Secret goes last: it is how we know that there is something to remove.
             None => {
-                let nothing = Wanted::from_plan(None::<Result<_, Failure>>)?;
+                let nothing = Wanted::nothing();
                 if is_served {
                     prune(
                         pass,

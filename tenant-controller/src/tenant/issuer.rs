@@ -199,7 +199,7 @@ impl Issuer {
             }
             // An earlier one, whose key is stored or lost. Only our own request is ever approved.
             Some(stale) => {
-                let nothing = Wanted::from_plan(None::<Result<_, Failure>>)?;
+                let nothing = Wanted::nothing();
                 prune(
                     pass,
                     &nothing,

@@ -1,4 +1,4 @@
-//! Enforcing ConfigurationPolicies, each for one ConfigMap in a namespace of its own.
+//! Enforcing ConfigurationPolicies, each for one ConfigMap in a different namespace.
 
 use anyhow::Result;
 use serde_json::json;
