@@ -55,7 +55,9 @@ macro_rules! scenarios {
 use scenarios;
 
 fn main() -> Result<ExitCode> {
-    let arguments = Arguments::from_args();
+    let mut arguments = Arguments::from_args();
+    // Scenarios mostly wait, so small machines can run more of them than they have cores.
+    arguments.test_threads.get_or_insert(4);
     // The slow ones first, so that the threads end together.
     let modules = [
         tenant_day_two::all,

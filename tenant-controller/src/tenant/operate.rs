@@ -16,7 +16,7 @@ use super::{
     health::{Health, Servers},
     notice, pods,
     provision::Provisioner,
-    report,
+    record, report,
     rollout::{Restart, Rollout},
     storage,
     takeover::Inheritance,
@@ -64,7 +64,7 @@ impl Work<'_> {
             .map_err(|failure| failures.push(failure))
             .unwrap_or_default();
 
-        let progress = match (restarting, health.shortfall(), servers) {
+        let progress = match (restarting, health.shortfall().or_else(|| self.unready_servers()), servers) {
             (Err(failure), ..) => Err(failure),
             (Ok(Some(underway)), ..) | (_, Some(underway), _) => Ok(underway),
             (.., None) => Ok(Progress::Underway {
@@ -101,6 +101,15 @@ impl Work<'_> {
             }
         };
         Failure::worst(failures.into_iter().chain(progress.clone().err())).and(progress)
+    }
+
+    /// Their drives are online some time before they join the Service.
+    fn unready_servers(&self) -> Option<Progress> {
+        let (ready, (expected, _)) = (self.ready_pods(), record::expected(&self.observed));
+        (ready < expected).then(|| Progress::Underway {
+            reason: "WaitingForServers",
+            message: format!("{ready} of {expected} server pods are ready"),
+        })
     }
 
     async fn restart(

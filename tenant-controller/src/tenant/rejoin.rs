@@ -11,8 +11,8 @@ use k8s_openapi::{
 
 use super::health::Servers;
 
-/// MinIO sweeps every 15 s.
-const ONE_SWEEP: SignedDuration = SignedDuration::from_secs(16);
+/// Long enough for one sweep, which MinIO starts every 15 s.
+pub const SWEEP_SECONDS: i32 = 16;
 
 /// Since when every server has seen every drive, in an unbroken run of passes.
 #[derive(Clone, Copy, Debug)]
@@ -24,13 +24,14 @@ impl WholeSince {
         servers: &Servers,
         pods: impl Iterator<Item = &Pod>,
         drives: i32,
-        now: Timestamp,
     ) -> Option<Self> {
         let views = join_all(pods.map(|pod| servers.drives_online_from(pod))).await;
-        views.iter().all(|online| *online == Some(drives)).then(|| last_pass.unwrap_or(Self(now)))
+        // Not the pass's time: an answer may have waited for the very peer that was missing.
+        let since = last_pass.unwrap_or_else(|| Self(Timestamp::now()));
+        views.iter().all(|online| *online == Some(drives)).then_some(since)
     }
 
     pub fn has_settled(self, now: Timestamp) -> bool {
-        now.duration_since(self.0) >= ONE_SWEEP
+        now.duration_since(self.0) >= SignedDuration::from_secs(SWEEP_SECONDS.into())
     }
 }

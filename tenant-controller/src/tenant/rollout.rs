@@ -123,7 +123,7 @@ impl<'a> Rollout<'a> {
                 if let (Some(servers), Health::Measured(drives), true) = (servers, health, health.is_green())
                 {
                     let pods = self.servers.iter().map(|server| server.pod);
-                    *whole_since = WholeSince::check(last_pass, servers, pods, drives.online, self.now).await;
+                    *whole_since = WholeSince::check(last_pass, servers, pods, drives.online).await;
                 }
                 let (chosen, waits_for) = self.next(stale().collect(), servers, health, *whole_since).await;
                 whole_since.take_if(|_| !chosen.is_empty());

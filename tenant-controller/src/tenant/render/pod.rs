@@ -169,7 +169,9 @@ impl ServerPod<'_> {
             resources: pool.resources.clone(),
             security_context: Some(server_security(pool.pod_settings())),
             liveness_probe: spec.liveness.clone(),
-            readiness_probe: Some(spec.readiness.clone().unwrap_or_else(|| probes::port_answers(valid))),
+            readiness_probe: Some(
+                spec.readiness.clone().unwrap_or_else(|| probes::port_answers(valid, self.member)),
+            ),
             startup_probe: spec.startup.clone().or_else(|| probes::has_joined(valid, self.member)),
             lifecycle: spec.lifecycle.clone().or_else(|| probes::leave_service_first(pool)),
             ..Container::default()
