@@ -268,7 +268,24 @@ fn a_policy_elsewhere_has_only_its_accounts_rights(world: &mut World) -> Result<
         ready_message(policy).contains(r#"cannot create resource "configmaps""#)
     })?;
     grant("edit")?;
-    world.wait_ready(POLICY, "team/theirs").map(drop)
+    world.wait_ready(POLICY, "team/theirs")?;
+
+    // A policy that has lost its rights does not hold up its namespace.
+    theirs["spec"]["pruneObjectBehavior"] = "DeleteAll".into();
+    world.apply_all([&theirs])?;
+    world.wait_until(POLICY, "team/theirs", |policy| policy["metadata"]["finalizers"].is_array())?;
+    ["edit", "view"].iter().try_for_each(|role| world.delete("RoleBinding", &format!("team/{role}")))?;
+    world.delete(POLICY, "team/theirs")?;
+    world.wait_reason(POLICY, "team/theirs", "PermissionMissing")?;
+    world.delete("Namespace", "team")?;
+    world.wait_gone("Namespace", "team")?;
+
+    let mut numbered = policy("numbered", "default", "private");
+    numbered["spec"]["object-templates"][0]["objectDefinition"]["metadata"]["namespace"] = 2024.into();
+    world.apply_all([&numbered])?;
+    let refused = world.wait_reason(POLICY, "ballast-system/numbered", "InvalidSpec")?;
+    assert!(ready_message(&refused).contains("put it in quotes"), "{refused}");
+    Ok(())
 }
 
 fn uninstalling_the_crd_prunes_nothing(world: &mut World) -> Result<()> {

@@ -36,6 +36,8 @@ use self::{
     report::{Problem, Summary, Verdict},
 };
 
+const PERMISSION_MISSING: &str = "PermissionMissing";
+
 pub fn register(runtime: &mut Runtime, flags: &PolicyFlags) {
     let reconciler = Policies {
         identities: flags.identities(runtime.own_namespace()),
@@ -132,13 +134,22 @@ impl Reconciler for Policies {
         status: &mut PolicyStatus,
     ) -> Result<Progress, Failure> {
         let confined = self.identities.confine(pass, policy)?;
-        let pass = confined.as_ref().unwrap_or(pass);
         status.compliant = Some(Compliance::Terminating);
         let Some(nothing) = Wanted::after_deletion(&policy.metadata) else {
             return Ok(Progress::Ready(String::new()));
         };
         let mut inventory = Inventory::new(&status.related_objects);
-        let going = inventory.release(pass, self, policy, &nothing).await.map_err(of_the_policy)?;
+        let going = match inventory.release(confined.as_ref().unwrap_or(pass), self, policy, &nothing).await {
+            // Its account's rights go with the namespace, and nobody can grant them there again.
+            Err(denied)
+                if denied.reason == PERMISSION_MISSING
+                    && confined.is_some()
+                    && self.namespace_is_going(pass, policy).await? =>
+            {
+                Vec::new()
+            }
+            released => released.map_err(of_the_policy)?,
+        };
         status.related_objects = inventory.to_status();
         match going.as_slice() {
             [] => Ok(Progress::Ready(String::new())),
@@ -180,6 +191,12 @@ impl Policies {
         Ok(Evaluated { findings: pass.concurrently(work).await, nowhere })
     }
 
+    async fn namespace_is_going(&self, pass: &Pass, policy: &ConfigurationPolicy) -> Result<bool, Failure> {
+        let key = Key::cluster(policy.namespace().unwrap_or_default());
+        let namespace = self.namespaces.get(pass, (), namespaces::watch).get(pass, &key).await?;
+        Ok(namespace.is_some_and(|namespace| namespace.metadata.deletion_timestamp.is_some()))
+    }
+
     /// The one cache of a kind, which all policies share. `None` if the kind is not served.
     async fn cache_for(
         &self,
@@ -206,7 +223,7 @@ impl Policies {
 
 /// What a policy may not do is its own violation, and no fault of the controller.
 fn of_the_policy(failure: Failure) -> Failure {
-    if failure.reason == "PermissionMissing" { Failure { class: Class::Refused, ..failure } } else { failure }
+    if failure.reason == PERMISSION_MISSING { Failure { class: Class::Refused, ..failure } } else { failure }
 }
 
 fn summarize(

@@ -70,6 +70,15 @@ impl<'a> Definition<'a> {
         } else if template.recreate_option.is_some_and(|option| option != Recreate::None) {
             return Err(unsupported("recreateOption"));
         }
+        // Read as absent, it would send the template to every selected namespace.
+        let namespace = body.get("metadata").and_then(|metadata| metadata.get("namespace"));
+        if let Some(namespace) = namespace.filter(|namespace| !namespace.is_string() && !namespace.is_null())
+        {
+            let message = format!(
+                "spec.object-templates[{index}].objectDefinition.metadata.namespace is {namespace}, which is not text; put it in quotes"
+            );
+            return Err(Problem::new(Class::Invalid, "K8s decode object definition error", message));
+        }
         let name = metadata("name").ok_or_else(|| unsupported("a definition without metadata.name"))?;
         let rule = |type_| if type_ == ComplianceType::MustOnlyHave { Rule::Exactly } else { Rule::AtLeast };
         let rules = Rules {
