@@ -124,7 +124,8 @@ pub(super) async fn server_side<K: Cached>(
     key: &Key,
     body: &impl Serialize,
 ) -> Result<Arc<K>, ReadError> {
-    let params = PatchParams::apply(pass.server.manager).force();
+    // To look for stray fields, which ours never have, the server would parse the body twice.
+    let params = PatchParams::apply(pass.server.manager).force().validation_ignore();
     let request =
         cache.kind().requests(key.namespace.as_deref()).patch(&key.name, &params, &Patch::Apply(body));
     let reply = pass.server.send(Verb::Patch, request).await?;

@@ -8,20 +8,17 @@ use serde_json::{Value, json};
 
 use crate::user::{User, text};
 
-/// More buys nothing on two cores, and fewer leaves the server idle.
-const CONCURRENCY: usize = 32;
-
 /// The writes for one object of a workload, in the order in which they depend on each other.
 pub type Writes = Vec<http::Request<Vec<u8>>>;
 
-pub fn write(client: &User, all: Vec<Writes>) -> Result<()> {
+pub fn write(client: &User, all: Vec<Writes>, concurrency: usize) -> Result<()> {
     let in_order = async |writes: Writes| {
         for request in writes {
             client.client.request_text(request).await?;
         }
         Ok(())
     };
-    client.runtime.block_on(stream::iter(all).map(Ok).try_for_each_concurrent(CONCURRENCY, in_order))
+    client.runtime.block_on(stream::iter(all).map(Ok).try_for_each_concurrent(concurrency, in_order))
 }
 
 pub fn create(user: &User, object: &Value) -> Result<http::Request<Vec<u8>>> {

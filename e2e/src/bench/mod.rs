@@ -48,6 +48,10 @@ pub struct Bench {
     #[arg(long, value_name = "OBJECTS", default_value_t = 0)]
     noise: usize,
 
+    /// How many objects the floor writes at once
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..))]
+    floor_concurrency: u16,
+
     /// Print JSON in place of the table
     #[arg(long)]
     json: bool,
@@ -83,6 +87,7 @@ impl Bench {
                 cutoff: Duration::from_secs(self.cutoff),
                 drift: self.drift,
                 noise: self.noise,
+                floor_concurrency: self.floor_concurrency.into(),
                 private: self.peer.is_some(),
             };
             let mut results = Vec::new();

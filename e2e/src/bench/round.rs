@@ -46,6 +46,7 @@ pub struct Round {
     pub cutoff: Duration,
     pub drift: usize,
     pub noise: usize,
+    pub floor_concurrency: usize,
     pub private: bool,
 }
 
@@ -88,7 +89,9 @@ impl Round {
             let started = Instant::now();
             admin.apply_all(&trigger)?;
             match (contender, floor_writes) {
-                (_, Some(writes)) => world.cluster.on_its_network(|| floor::write(&bare, writes))?,
+                (_, Some(writes)) => {
+                    world.cluster.on_its_network(|| floor::write(&bare, writes, self.floor_concurrency))?
+                }
                 (Contender::Peer(binary), _) if meter.process.is_none() => {
                     let mut command = workload.peer().context("this workload has no peer yet")?.command(
                         &world,
