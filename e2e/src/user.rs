@@ -80,16 +80,6 @@ impl User {
         )?)
     }
 
-    pub fn patch_status(&self, kind: &str, path: &str, status: Value) -> Result<Value> {
-        let ((namespace, name), patch) = (split(path), Patch::Merge(json!({"status": status})));
-        self.send(self.requests(kind, namespace)?.patch_subresource(
-            "status",
-            name,
-            &PatchParams::default(),
-            &patch,
-        )?)
-    }
-
     /// Returns at once, and does not mind an object that is absent.
     pub fn delete(&self, kind: &str, path: &str) -> Result<()> {
         let (namespace, name) = split(path);

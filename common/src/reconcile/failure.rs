@@ -43,6 +43,8 @@ impl Class {
 }
 
 impl Failure {
+    pub const PERMISSION_MISSING: &str = "PermissionMissing";
+
     pub fn new(class: Class, reason: &'static str, message: impl Display) -> Self {
         Self { class, reason, message: message.to_string() }
     }
@@ -82,7 +84,7 @@ impl From<ApiError> for Failure {
             ApiError::NotFound(_) | ApiError::Conflict(_) | ApiError::Expired(_) => (Class::Race, "Conflict"),
             ApiError::NotLeader => (Class::Race, "NotLeader"),
             ApiError::Refused(_) => (Class::Refused, "Refused"),
-            ApiError::Denied(_) => (Class::Fault, "PermissionMissing"),
+            ApiError::Denied(_) => (Class::Fault, Failure::PERMISSION_MISSING),
             ApiError::Unavailable(_) => (Class::Transient, "ApiUnavailable"),
         };
         Self::new(class, reason, error)

@@ -36,8 +36,6 @@ use self::{
     report::{Problem, Summary, Verdict},
 };
 
-const PERMISSION_MISSING: &str = "PermissionMissing";
-
 pub fn register(runtime: &mut Runtime, flags: &PolicyFlags) {
     let reconciler = Policies {
         identities: flags.identities(runtime.own_namespace()),
@@ -142,7 +140,7 @@ impl Reconciler for Policies {
         let going = match inventory.release(confined.as_ref().unwrap_or(pass), self, policy, &nothing).await {
             // Its account's rights go with the namespace, and nobody can grant them there again.
             Err(denied)
-                if denied.reason == PERMISSION_MISSING
+                if denied.reason == Failure::PERMISSION_MISSING
                     && confined.is_some()
                     && self.namespace_is_going(pass, policy).await? =>
             {
@@ -223,7 +221,11 @@ impl Policies {
 
 /// What a policy may not do is its own violation, and no fault of the controller.
 fn of_the_policy(failure: Failure) -> Failure {
-    if failure.reason == PERMISSION_MISSING { Failure { class: Class::Refused, ..failure } } else { failure }
+    if failure.reason == Failure::PERMISSION_MISSING {
+        Failure { class: Class::Refused, ..failure }
+    } else {
+        failure
+    }
 }
 
 fn summarize(
