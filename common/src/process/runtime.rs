@@ -262,7 +262,8 @@ impl Runtime {
             Err(ApiError::Refused(cause)) => {
                 anyhow::bail!("--shard-selector {selector:?} is not valid: {cause}")
             }
-            _ => Ok(()),
+            // Unchecked, a bad selector would leave the caches loading for ever.
+            other => other.map(drop).context("cannot check the shard selector"),
         }
     }
 
