@@ -185,7 +185,8 @@ fn users_buckets_and_bucket_dns_are_provisioned(world: &mut World) -> Result<()>
     assert!(ready_message(&waiting).starts_with("spec.users[0]: Secret default/late does not exist"));
     let as_user =
         |name| S3::new(&world.cluster, "default", (name, SECRET_MARKER), world.cluster.ca_certificate());
-    as_user("early")?.put("plain", "object", "by a provisioned user")?;
+    // A user is noted in one pass and created in the next.
+    eventually(|| as_user("early")?.put("plain", "object", "by a provisioned user"))?;
     world.put_secret(
         "default/late",
         &[("CONSOLE_ACCESS_KEY", "late"), ("CONSOLE_SECRET_KEY", SECRET_MARKER)],
