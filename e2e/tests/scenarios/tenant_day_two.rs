@@ -99,8 +99,13 @@ fn a_pool_is_added_and_another_drained_only_when_asked(world: &mut World) -> Res
     let before = pods(world)?;
     annotate(world, "ballast.dev/decommission", Some("a"))?;
     world.wait_gone("StatefulSet", "default/main-a")?;
+
     assert!(world.logs().contains("pool a is being drained"));
     wait_replaced(world, &before)?;
+    // Its servers left the Service with the restart, and did not wait for the others to be back.
+    let writes = world.writes(TENANTS)?;
+    let last_delete = |of| writes.iter().rposition(|write| write.verb == "delete" && write.uri.contains(of));
+    assert!(last_delete("/statefulsets/main-a").unwrap() <= last_delete("/pods/main-b-").unwrap() + 1);
     assert_eq!(world.get("Tenant", TENANT)?["status"]["drivesOnline"], 4);
     assert_eq!(world.list("PersistentVolumeClaim", None)?.len(), 12);
     check_data(&s3(world)?)

@@ -120,7 +120,7 @@ impl Converger<'_> {
     /// Records the pools with their data, and deletes what no server uses any more. Call it only
     /// once every pod is current and healthy.
     pub async fn settle(&self) -> Result<(), Failure> {
-        let Self { pass, cluster, valid, plan, observed } = *self;
+        let Self { pass, cluster, valid, plan, .. } = *self;
         for member in plan.members.iter().filter(|member| member.has_joined) {
             record::note_on_claim(
                 pass,
@@ -131,20 +131,26 @@ impl Converger<'_> {
             )
             .await?;
         }
-        let owner = &valid.tenant.metadata;
-        let kind = cluster.stateful_sets.kind();
-        let wanted = Wanted::from_plan(
-            plan.pools.iter().map(|set| Ok::<_, Failure>(ObjectId::new(kind, Key::of(&set.metadata)))),
-        )?;
-        let empty = observed.stateful_sets.iter().filter(|set| record::is_empty(observed, &set.metadata));
-        let mut deletions: Vec<_> =
-            empty.filter_map(|set| Deletion::of(kind, &set.metadata, Consent::GeneratedFor(owner))).collect();
+        let mut deletions = Vec::new();
         if plan.inheritance == takeover::Inheritance::None {
             // They let the MinIO Operator's helpers read every Secret of the namespace.
             deletions.extend(self.deletion(&cluster.role_bindings, valid.names.of("binding")).await?);
             deletions.extend(self.deletion(&cluster.roles, valid.names.of("role")).await?);
         }
-        prune(pass, &wanted, deletions).await
+        prune(pass, &Wanted::nothing(), deletions).await
+    }
+
+    /// A drained pool's servers cannot wait until the others are healthy: the Service would go on
+    /// sending them clients, and us.
+    pub async fn retire_empty_pools(&self) -> Result<(), Failure> {
+        let Self { pass, cluster, valid, plan, observed } = *self;
+        let (kind, consent) = (cluster.stateful_sets.kind(), Consent::GeneratedFor(&valid.tenant.metadata));
+        let wanted = Wanted::from_plan(
+            plan.pools.iter().map(|set| Ok::<_, Failure>(ObjectId::new(kind, Key::of(&set.metadata)))),
+        )?;
+        let empty = observed.stateful_sets.iter().filter(|set| record::is_empty(observed, &set.metadata));
+        prune(pass, &wanted, empty.filter_map(|set| Deletion::of(kind, &set.metadata, consent)).collect())
+            .await
     }
 
     pub async fn monitor(&self) -> Result<Option<Notice>, Failure> {

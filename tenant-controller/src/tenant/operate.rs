@@ -9,14 +9,16 @@ use common::{
 use k8s_openapi::{api::apps::v1::StatefulSet, apimachinery::pkg::apis::meta::v1::Time};
 
 use super::{
-    Tenants, Work,
+    Work,
     converge::Converger,
-    decommission,
+    decommission::{self, Drain},
     deploy::Deployment,
     health::{Health, Servers},
     notice, pods,
     provision::Provisioner,
-    record, report,
+    record,
+    rejoin::WholeSince,
+    report,
     rollout::{Restart, Rollout},
     storage,
     takeover::Inheritance,
@@ -52,7 +54,8 @@ impl Work<'_> {
         notices.extend(storage.map_err(|failure| failures.push(failure)).unwrap_or_default());
         self.notices.extend(notices);
 
-        let restarting = self.restart(deployment, pools, servers, health, status).await;
+        let mut whole_since = self.whole_since;
+        let restarting = self.restart(valid, deployment, pools, servers, health, status).await;
         report::pools(status, valid, &plan.members, health.is_green() && restarting == Ok(None));
         failures.extend(
             pods::check_images_pull(
@@ -71,7 +74,7 @@ impl Work<'_> {
                 reason: "WaitingForServers",
                 message: "no server pod is ready".to_owned(),
             }),
-            (.., Some(Servers { service: client, .. })) => {
+            (.., Some(servers @ Servers { service: client, .. })) => {
                 let (observed, notices) = (&self.observed, &mut self.notices);
                 failures.extend(Converger { pass, cluster, valid, observed, plan }.settle().await.err());
                 failures.extend(
@@ -93,7 +96,12 @@ impl Work<'_> {
                         reason: "CreatingUsers",
                         message: "spec.users: creating users".to_owned(),
                     }),
-                    (Some(member), _) => decommission::drain(pass, cluster, client, valid, member).await,
+                    (Some(member), _) => {
+                        let drain = Drain { pass, cluster, servers, pods: &observed.pods, valid, member };
+                        let progress = drain.advance(status.drives_online, &mut whole_since).await;
+                        self.remember(whole_since);
+                        progress
+                    }
                     (None, None) => {
                         Ok(Progress::Ready(format!("all {} drives are online", status.drives_online)))
                     }
@@ -112,8 +120,16 @@ impl Work<'_> {
         })
     }
 
+    fn remember(&self, whole_since: Option<WholeSince>) {
+        self.tenants
+            .whole_since
+            .lock()
+            .extend(whole_since.map(|since| (Key::of(&self.tenant.metadata), since)));
+    }
+
     async fn restart(
         &mut self,
+        valid: &Valid<'_>,
         Deployment { inputs, plan, .. }: &Deployment,
         pools: &[Arc<StatefulSet>],
         servers: Option<&Servers>,
@@ -152,10 +168,11 @@ impl Work<'_> {
         if !plan.can_roll && status.waiting_on_ready.is_some() {
             self.notices.push(notice::restarts_together());
         }
-        let Tenants { cluster, whole_since, .. } = self.tenants;
-        let progress =
-            rollout.advance(self.pass, &cluster.pods, servers, health, &mut self.whole_since).await;
-        whole_since.lock().extend(self.whole_since.map(|since| (Key::of(&self.tenant.metadata), since)));
-        progress
+        let (pass, cluster) = (self.pass, &self.tenants.cluster);
+        let progress = rollout.advance(pass, &cluster.pods, servers, health, &mut self.whole_since).await;
+        self.remember(self.whole_since);
+        let progress = progress?;
+        Converger { pass, cluster, valid, observed: &self.observed, plan }.retire_empty_pools().await?;
+        Ok(progress)
     }
 }
