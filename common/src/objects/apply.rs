@@ -3,6 +3,9 @@
 //! Server-side apply removes the keys that we no longer set and keeps other people's. Whether to
 //! send one is decided here: a digest of the last plan, kept on the object, shows that the plan
 //! changed, and a comparison with the cache shows that the object did.
+//!
+//! A new object is sent as a plain create, which costs the server a third less. An apply cannot
+//! remove what a create has set, so those fields are taken over when the plan first changes shape.
 
 use std::sync::Arc;
 
@@ -12,7 +15,8 @@ use serde_json::{Value, json};
 use tracing::debug;
 
 use super::{
-    drift, handover,
+    drift,
+    handover::{Predecessor, inherit_fields},
     metadata::{annotation, controller_of},
     text::digest,
     write,
@@ -25,9 +29,8 @@ use crate::{
 
 const APPLIED: &str = "ballast.dev/applied";
 
-/// No live object has this version. The server ignores it on create and refuses it on update,
-/// so an apply that expects to create cannot overwrite an object that has only just appeared.
-const ONLY_CREATE: &str = "1";
+/// The [`shape`] of the plan that created the object, until its fields are taken over.
+const CREATED_AS: &str = "ballast.dev/created-as";
 
 /// How closely the live object must follow the plan.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,19 +106,25 @@ pub async fn apply<K: Cached + Serialize>(
         planned.annotations_mut().insert(APPLIED.to_owned(), plan_digest);
 
         let Some(live) = live else {
-            planned.meta_mut().resource_version = Some(ONLY_CREATE.to_owned());
+            let shape = shape(&planned)?;
+            planned.annotations_mut().insert(CREATED_AS.to_owned(), shape);
             debug!(kind = cache.kind().name(), name = %key, "creating");
-            return Ok(Applied {
-                object: write::server_side(pass, cache, &key, &planned).await?,
-                written: true,
-            });
+            return Ok(Applied { object: write::generated(pass, cache, &planned).await?, written: true });
         };
         check_is_ours(live.meta(), planned.meta())?;
         if is_paused(live.meta()) {
             return Ok(Applied { object: live, written: false });
         }
-        let live =
-            if is_applied(live.meta()) { live } else { handover::inherit_fields(pass, cache, live).await? };
+        let is_replanned = annotation(live.meta(), APPLIED) != annotation(planned.meta(), APPLIED);
+        let live = match annotation(live.meta(), CREATED_AS) {
+            _ if !is_applied(live.meta()) => {
+                inherit_fields(pass, cache, live, Predecessor::OldOperator).await?
+            }
+            Some(created_as) if is_replanned && created_as != shape(&planned)? => {
+                inherit_fields(pass, cache, live, Predecessor::OurCreate).await?
+            }
+            _ => live,
+        };
         update(pass, cache, live, planned, fit).await
     };
     applied.await.map_err(described)
@@ -156,6 +165,20 @@ fn json(object: &impl Serialize) -> Result<Value, ApiError> {
     Ok(serde_json::to_value(object)?)
 }
 
+/// A digest of the plan's keys, and of its lists whole: any value there may identify an item.
+fn shape(planned: &impl Serialize) -> Result<String, ApiError> {
+    fn drop_scalars(value: &mut Value) {
+        match value {
+            Value::Object(fields) => fields.values_mut().for_each(drop_scalars),
+            Value::Array(_) | Value::Null => {}
+            scalar => *scalar = true.into(),
+        }
+    }
+    let mut keys = json(planned)?;
+    drop_scalars(&mut keys);
+    digest_of(&keys)
+}
+
 /// A short digest of anything that serializes.
 pub fn digest_of(planned: &impl Serialize) -> Result<String, ApiError> {
     Ok(digest(serde_json::to_vec(planned)?))
@@ -175,4 +198,19 @@ fn check_is_ours(live: &ObjectMeta, planned: &ObjectMeta) -> Result<(), Failure>
         "NotOurs",
         format!("it exists and {whose}; delete or rename it to let us create ours"),
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shape_changes_whenever_an_apply_could_remove_something() {
+        let of = |plan: Value| shape(&plan).unwrap();
+        let created = of(json!({"data": {"a": "x"}, "ports": [{"port": 1}]}));
+        assert_eq!(of(json!({"data": {"a": "y"}, "ports": [{"port": 1}]})), created);
+        assert_ne!(of(json!({"data": {"b": "x"}, "ports": [{"port": 1}]})), created);
+        assert_ne!(of(json!({"data": {"a": null}, "ports": [{"port": 1}]})), created);
+        assert_ne!(of(json!({"data": {"a": "x"}, "ports": [{"port": 2}]})), created);
+    }
 }

@@ -1,4 +1,4 @@
-//! Takes over the fields that a replaced operator set.
+//! Takes over the fields that were set in another way than by our apply.
 //!
 //! Server-side apply removes only what the same manager applied before. Without this step, all
 //! that the old operator wrote and we do not, such as a helper container, would stay for ever.
@@ -17,11 +17,19 @@ use crate::{
     reconcile::Pass,
 };
 
-/// The predecessor is whoever set the owner reference. Other managers keep their fields.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Predecessor {
+    /// Whoever set the owner reference.
+    OldOperator,
+    OurCreate,
+}
+
+/// Other managers keep their fields.
 pub(super) async fn inherit_fields<K: Cached>(
     pass: &Pass,
     cache: &Cache<K>,
     live: Arc<K>,
+    predecessor: Predecessor,
 ) -> Result<Arc<K>, ReadError> {
     #[derive(Deserialize)]
     struct Object {
@@ -37,7 +45,9 @@ pub(super) async fn inherit_fields<K: Cached>(
     let is_inherited = |entry: &ManagedFieldsEntry| {
         let sets_owner =
             entry.fields_v1.as_ref().is_some_and(|f| f.0.pointer("/f:metadata/f:ownerReferences").is_some());
-        entry.subresource.is_none() && (sets_owner || entry.manager.as_deref() == Some(pass.server.manager))
+        entry.subresource.is_none()
+            && (sets_owner && predecessor == Predecessor::OldOperator
+                || entry.manager.as_deref() == Some(pass.server.manager))
     };
     let (inherited, mut kept): (Vec<_>, Vec<_>) = entries.into_iter().partition(is_inherited);
     if inherited.is_empty() {

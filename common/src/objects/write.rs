@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use k8s_openapi::api::core::v1::Event;
 use kube::core::{
     ObjectMeta,
     params::{Patch, PatchParams, PostParams, ValidationDirective},
@@ -11,7 +12,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
-    api::{ApiError, Key, Verb},
+    api::{ApiError, Built, Key, Kind, Verb},
     cache::{Cache, Cached, ReadError, Undecodable},
     reconcile::Pass,
 };
@@ -22,11 +23,35 @@ pub async fn create<K: Cached + Serialize>(
     cache: &Cache<K>,
     object: &K,
 ) -> Result<Arc<K>, ReadError> {
+    post(pass, cache, object, ValidationDirective::Strict).await
+}
+
+/// Creates an object of our own making, in which the server need not look for stray fields.
+pub(super) async fn generated<K: Cached + Serialize>(
+    pass: &Pass,
+    cache: &Cache<K>,
+    object: &K,
+) -> Result<Arc<K>, ReadError> {
+    post(pass, cache, object, ValidationDirective::Ignore).await
+}
+
+async fn post<K: Cached + Serialize>(
+    pass: &Pass,
+    cache: &Cache<K>,
+    object: &K,
+    validation: ValidationDirective,
+) -> Result<Arc<K>, ReadError> {
     let requests = cache.kind().requests(object.meta().namespace.as_deref());
     let request =
         requests.create(&post_params(pass, false), serde_json::to_vec(object).map_err(ApiError::from)?);
-    let reply = pass.server.send(Verb::Create, strict(request)).await?;
+    let reply = pass.server.send(Verb::Create, validated(request, validation)).await?;
     Ok(cache.written(pass, &reply)??)
+}
+
+/// Records a core Event that something depends on, as the controller.
+pub async fn event(pass: &Pass, event: &Event) -> Result<(), ApiError> {
+    let namespace = event.metadata.namespace.as_deref();
+    pass.server.as_controller().create(&Kind::of::<Event>(), namespace, event).await.map(drop)
 }
 
 /// Whether the server would accept [`create`].
@@ -196,7 +221,7 @@ async fn put<K: Cached + Serialize>(
     let Key { namespace, name } = Key::of(object.meta());
     let requests = cache.kind().requests(namespace.as_deref());
     let request = requests.replace(&name, &post_params(pass, dry_run), serde_json::to_vec(object)?);
-    pass.server.send(Verb::Update, strict(request)).await
+    pass.server.send(Verb::Update, validated(request, ValidationDirective::Strict)).await
 }
 
 fn post_params(pass: &Pass, dry_run: bool) -> PostParams {
@@ -204,9 +229,9 @@ fn post_params(pass: &Pass, dry_run: bool) -> PostParams {
 }
 
 /// kube has no parameter for this on a POST or a PUT.
-fn strict(request: crate::api::Built) -> crate::api::Built {
+fn validated(request: Built, validation: ValidationDirective) -> Built {
     let mut request = request?;
-    let uri = format!("{}&fieldValidation=Strict", request.uri()).parse::<http::Uri>();
+    let uri = format!("{}&fieldValidation={}", request.uri(), validation.as_str()).parse::<http::Uri>();
     *request.uri_mut() = uri.map_err(|error| kube::core::request::Error::BuildRequest(error.into()))?;
     Ok(request)
 }
