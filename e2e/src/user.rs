@@ -110,7 +110,7 @@ impl User {
         eventually(|| {
             let mut object = self.get(kind, path)?;
             object["metadata"]["managedFields"].take();
-            ensure!(check(&object), "{kind} {path} is not as expected: {object:#}");
+            ensure!(check(&object), "{kind} {path} is not as expected: {object}");
             Ok(object)
         })
     }
@@ -121,7 +121,8 @@ impl User {
 
     pub fn wait_gone(&self, kind: &str, path: &str) -> Result<()> {
         eventually(|| {
-            self.find(kind, path)?.map_or(Ok(()), |found| Err(anyhow!("{kind} {path} stays: {found:#}")))
+            let stays = |found: Value| anyhow!("{kind} {path} stays, with the status {}", found["status"]);
+            self.find(kind, path)?.map(stays).map_or(Ok(()), Err)
         })
     }
 

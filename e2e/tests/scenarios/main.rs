@@ -17,7 +17,7 @@ mod trust_bundles;
 
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use e2e::{
     cluster::{Mode, cgroup_version, check_pods_can_run},
     workspace,
@@ -89,7 +89,7 @@ fn main() -> Result<ExitCode> {
         }
     }
     let trial = |Scenario { name, needs, steps }| {
-        Trial::test(name, move || Ok(run(needs, steps).map_err(|error| format!("{error:?}"))?))
+        Trial::test(name, move || Ok(run(needs, steps).map_err(|error| format!("{error:#}"))?))
             .with_ignored_flag(unmet.contains(&needs))
     };
     Ok(libtest_mimic::run(&arguments, modules.iter().flat_map(|all| all()).map(trial).collect()).exit_code())
@@ -105,9 +105,13 @@ fn check_store_tools() -> Result<()> {
 fn run(needs: Needs, steps: fn(&mut World) -> Result<()>) -> Result<()> {
     let mut world = World::new(if needs == Needs::Pods { Mode::WithNode } else { Mode::ControlPlane })?;
     let result = steps(&mut world).and_then(|()| world.check_promises());
-    result.with_context(|| {
+    // Last, since a report that is cut keeps its end.
+    result.map_err(|error| {
         let logs = world.logs();
         let lines: Vec<_> = logs.lines().collect();
-        format!("the controllers' last words:\n{}", lines[lines.len().saturating_sub(20)..].join("\n"))
+        anyhow!(
+            "{error:?}\nthe controllers' last words:\n{}",
+            lines[lines.len().saturating_sub(20)..].join("\n")
+        )
     })
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use e2e::{
     audit,
     controller::Controller,
+    controller::Process,
     objects::configuration_policy,
     user::{condition, ready_message},
     wait::{eventually, until},
@@ -29,9 +30,10 @@ crate::scenarios! {
 
 fn start_up_names_what_is_missing(world: &mut World) -> Result<()> {
     let refusal = |binary, flags: &[&str]| -> Result<String> {
-        let output = world.command(binary)?.arg("run").args(flags).output()?;
-        assert_eq!(output.status.code(), Some(1));
-        Ok(String::from_utf8(output.stderr)?)
+        let mut process =
+            Process::spawn(&world.cluster, binary, world.command(binary)?.arg("run").args(flags))?;
+        assert_eq!(process.wait_exit()?.code(), Some(1));
+        Ok(process.output())
     };
     assert!(refusal(TENANTS, &[])?.contains("run `tenant-controller crds | kubectl apply -f -`"));
     assert!(refusal(TENANTS, &["--kubeconfig=/nowhere"])?.contains("cannot read /nowhere"));
