@@ -1,31 +1,31 @@
 use std::collections::BTreeMap;
 
-use common::process::{Gauge, Sample};
+use common::process::{Family, Sample};
 
 use crate::report::Report;
 
-const EXPIRY: Gauge = Gauge {
+const EXPIRY: Family = Family {
     name: "ballast_trust_certificate_expiry_timestamp_seconds",
     help: "When a certificate of the bundle expires.",
     labels: &["bundle", "sha256"],
 };
-const SOURCE_UP: Gauge = Gauge {
+const SOURCE_UP: Family = Family {
     name: "ballast_trust_source_up",
     help: "1 if the source can be read in full, 0 if its last good certificates stand in.",
     labels: &["bundle", "source"],
 };
-const COPIES: Gauge = Gauge {
+const COPIES: Family = Family {
     name: "ballast_trust_copies",
     help: "Copies that hold the current bundle, and stale ones that do not.",
     labels: &["bundle", "state"],
 };
-const UNUSED: Gauge = Gauge {
+const UNUSED: Family = Family {
     name: "ballast_trust_tenants_not_using_bundle",
     help: "Tenants that have a copy but do not name it in externalCaCertSecret.",
     labels: &["bundle"],
 };
 
-pub const ALL: [&Gauge; 4] = [&EXPIRY, &SOURCE_UP, &COPIES, &UNUSED];
+pub const ALL: [&Family; 4] = [&EXPIRY, &SOURCE_UP, &COPIES, &UNUSED];
 
 pub fn samples(bundle: &str, report: &Report) -> Vec<Sample> {
     let mut sources = BTreeMap::new();

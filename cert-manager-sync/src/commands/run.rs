@@ -12,7 +12,7 @@ use common::{
         prune::Wanted,
         text::{shorten, some_of},
     },
-    process::{Gauges, RunFlags, Runtime},
+    process::{ObjectMetrics, RunFlags, Runtime},
     reconcile::{Event, Failure, Notice, Pass, Progress, Reconciler, Task},
 };
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -63,7 +63,8 @@ impl Run {
              or `cert-manager-sync crds | kubectl apply -f -`, or pass --target-namespace"
         );
 
-        let (syncer, gauges) = (Arc::new(Syncer::new(&mut runtime, false)), runtime.gauges(&metrics::ALL)?);
+        let (syncer, gauges) =
+            (Arc::new(Syncer::new(&mut runtime, false)), runtime.object_metrics(&metrics::ALL)?);
         if resources {
             for holder in [Holder::Secret, Holder::ConfigMap] {
                 runtime.require_where_served(
@@ -88,7 +89,7 @@ impl Run {
 
 struct TrustBundles {
     syncer: Arc<Syncer>,
-    gauges: Gauges,
+    gauges: ObjectMetrics,
     /// Only their names, of every shard.
     all: Cache<TrustBundle>,
 }
@@ -183,7 +184,7 @@ fn describe(report: &Report, valid: &Valid, status: &mut BundleStatus) {
 /// The bundle of the flags has no status, so it speaks through the log, Events and metrics.
 struct FromFlags {
     syncer: Arc<Syncer>,
-    gauges: Gauges,
+    gauges: ObjectMetrics,
     valid: Valid,
     tenants: Option<Cache<Tenant>>,
 }

@@ -10,6 +10,7 @@ use kube::{
 pub struct Kind {
     pub resource: ApiResource,
     pub namespaced: bool,
+    pub watchable: bool,
 }
 
 impl Kind {
@@ -17,6 +18,7 @@ impl Kind {
         Self {
             resource: ApiResource::erase::<K>(&()),
             namespaced: TypeId::of::<K::Scope>() != TypeId::of::<ClusterResourceScope>(),
+            watchable: true,
         }
     }
 

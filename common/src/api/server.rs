@@ -5,7 +5,11 @@ use std::{
 
 use futures::{Stream, StreamExt};
 use http::HeaderValue;
-use kube::core::{WatchEvent, request};
+use kube::{
+    Discovery,
+    core::{WatchEvent, request},
+    discovery::{ApiCapabilities, Scope},
+};
 use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
@@ -138,7 +142,7 @@ impl ApiServer {
 
     /// Finds how a kind is served, or `None` if it is not.
     pub async fn discover(&self, api_version: &str, kind: &str) -> Result<Option<Kind>, ApiError> {
-        use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
+        use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIResource, APIResourceList};
 
         let is_name = |part: &str| {
             part.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -155,14 +159,33 @@ impl ApiServer {
                 Err(ApiError::NotFound(_)) => return Ok(None),
                 reply => reply?,
             };
-        let found = served.resources.iter().find(|r| r.kind == kind && !r.name.contains('/'));
+        let allows = |resource: &APIResource, verb: Verb| resource.verbs.iter().any(|v| v == verb.as_str());
+        let of_kind = served.resources.iter().filter(|r| r.kind == kind && !r.name.contains('/'));
+        // A kind may also be served at an address that only takes creates.
+        let found = of_kind.min_by_key(|resource| !allows(resource, Verb::Get));
         Ok(found.map(|found| Kind {
             resource: kube::core::ApiResource::from_gvk_with_plural(
                 &kube::core::GroupVersionKind::gvk(group, version, kind),
                 &found.name,
             ),
             namespaced: found.namespaced,
+            watchable: allows(found, Verb::Watch),
         }))
+    }
+
+    /// Every kind at every version, with the verbs that it allows.
+    pub async fn discover_all(&self) -> Result<Vec<(Kind, Vec<String>)>, ApiError> {
+        let discovery = self.counted(Verb::Get, Discovery::new(self.client.clone()).run_aggregated()).await?;
+        let groups = discovery.groups_alphabetical();
+        let resources = groups
+            .iter()
+            .flat_map(|group| group.versions().flat_map(|version| group.versioned_resources(version)));
+        let describe = |(resource, allowed): (_, ApiCapabilities)| {
+            let (namespaced, watchable) =
+                (allowed.scope == Scope::Namespaced, allowed.supports_operation(Verb::Watch.as_str()));
+            (Kind { resource, namespaced, watchable }, allowed.operations)
+        };
+        Ok(resources.map(describe).collect())
     }
 
     async fn counted<T>(

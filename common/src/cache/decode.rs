@@ -53,6 +53,18 @@ impl Header {
     }
 }
 
+pub(super) fn labels(json: &str) -> Result<BTreeMap<String, String>, ApiError> {
+    #[derive(Deserialize)]
+    struct Object {
+        metadata: Metadata,
+    }
+    #[derive(Deserialize)]
+    struct Metadata {
+        labels: Option<BTreeMap<String, String>>,
+    }
+    Ok(serde_json::from_str::<Object>(json)?.metadata.labels.unwrap_or_default())
+}
+
 pub(super) fn decode<K: DeserializeOwned>(
     kind: &str,
     json: &str,

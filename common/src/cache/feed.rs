@@ -7,25 +7,20 @@ use std::{collections::HashSet, pin::pin, sync::Arc, time::Duration};
 
 use futures::TryStreamExt;
 use kube::core::{
-    ListMeta, WatchEvent,
+    WatchEvent,
     params::{ListParams, WatchParams},
 };
-use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep_until, timeout};
 use tracing::{debug, error, warn};
 
 use super::{
     Cached, Health, Shared,
-    decode::{Header, Version, version},
+    decode::{Header, Version, labels, version},
+    pages::Listing,
 };
-use crate::{
-    api::{ApiError, Verb},
-    reconcile::Backoff,
-};
+use crate::{api::ApiError, reconcile::Backoff};
 
-/// Small pages keep the peak low when most of a list is thrown away.
-const PAGE_SIZE: u32 = 100;
 const WATCH_SECONDS: u32 = 290;
 /// A connection that outlives the server's own timeout is dead.
 const WATCH_DEADLINE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
@@ -72,42 +67,34 @@ impl<K: Cached> Feed<K> {
     }
 
     async fn list(&self) -> Result<Version, ApiError> {
-        #[derive(Deserialize)]
-        struct Page<'a> {
-            metadata: ListMeta,
-            #[serde(borrow)]
-            items: Option<Vec<&'a RawValue>>,
-        }
-
         let Shared { watch, server, store, .. } = &*self.cache;
-        let requests = watch.kind.requests(self.namespace.as_deref());
-        let mut params = ListParams {
-            label_selector: watch.labels.clone(),
-            field_selector: watch.fields(),
-            limit: Some(PAGE_SIZE),
-            ..ListParams::default()
+        let listing = Listing {
+            server,
+            requests: watch.kind.requests(self.namespace.as_deref()),
+            params: ListParams {
+                label_selector: watch.labels.clone(),
+                field_selector: watch.fields(),
+                ..ListParams::default()
+            },
+            metadata_only: watch.on_demand,
         };
-        let mut listed = HashSet::new();
-        loop {
-            let request =
-                if watch.on_demand { requests.list_metadata(&params) } else { requests.list(&params) };
-            let reply = server.send(Verb::List, request).await?;
-            let page: Page = serde_json::from_str(&reply)?;
-            let list_version = version(&page.metadata.resource_version.unwrap_or_default())?;
-            if params.continue_token.is_none() {
-                store.lock().begin_list(&self.namespace, list_version);
-            }
-            for item in page.items.into_iter().flatten() {
-                let header = Header::read(item.get())?;
-                listed.insert(store.lock().hash(&header.key));
-                self.take_in(header, item)?;
-            }
-            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-            if params.continue_token.is_none() {
-                store.lock().end_list(&self.namespace, list_version, &listed);
-                return Ok(list_version);
-            }
-        }
+        let (mut listed, mut list_version) = (HashSet::new(), 0);
+        listing
+            .each_page(|page| {
+                list_version = version(&page.version)?;
+                if page.is_first {
+                    store.lock().begin_list(&self.namespace, list_version);
+                }
+                for item in page.items {
+                    let header = Header::read(item.get())?;
+                    listed.insert(store.lock().hash(&header.key));
+                    self.take_in(header, item)?;
+                }
+                Ok(())
+            })
+            .await?;
+        store.lock().end_list(&self.namespace, list_version, &listed);
+        Ok(list_version)
     }
 
     async fn watch(&self, position: &mut Version) -> Result<(), ApiError> {
@@ -150,8 +137,12 @@ impl<K: Cached> Feed<K> {
         let Shared { watch, store, .. } = &*self.cache;
         // The echo of our own write is not worth decoding.
         if store.lock().is_news(&key, version) {
-            let object = (!watch.on_demand).then(|| watch.decode(object.get())).transpose()?;
-            store.lock().seen(key, version, object);
+            let decoded = (!watch.on_demand).then(|| watch.decode(object.get())).transpose()?;
+            let mut store = store.lock();
+            if decoded.is_none() && store.has_selections() {
+                store.labelled(&key, version, &labels(object.get())?);
+            }
+            store.seen(key, version, decoded);
         }
         Ok(())
     }

@@ -5,11 +5,14 @@
 
 mod decode;
 mod feed;
+mod pages;
 mod pool;
+mod select;
+mod selections;
 mod store;
 mod watch;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use kube::{Resource, core::params::GetParams};
 use parking_lot::Mutex;
@@ -85,6 +88,12 @@ impl<K: Cached> Cache<K> {
         (cache, async move { drop(stop.run_until_cancelled(feeds).await) })
     }
 
+    /// Reads and writes as a cache does, but asks the server each time and wakes nobody.
+    pub fn direct(pass: &Pass, mut watch: Watch<K>) -> Self {
+        watch.is_direct = true;
+        Self::new(watch, pass.server.clone()).0
+    }
+
     pub fn kind(&self) -> &Kind {
         &self.shared.watch.kind
     }
@@ -96,19 +105,37 @@ impl<K: Cached> Cache<K> {
 
     /// The object, or `None` if it is known not to exist.
     pub async fn get(&self, pass: &Pass, key: &Key) -> Result<Option<Arc<K>>, ReadError> {
+        if self.shared.watch.is_direct {
+            return self.get_anew(pass, key).await;
+        }
         self.subscribe(pass, Topic::Object(key.clone()));
         let read = async {
             pass.server.authorize_read(self.kind(), key.namespace.as_deref(), Some(&key.name)).await?;
             self.shared.settled().await?;
-            let lookup = self.shared.store.lock().lookup(key);
-            match lookup {
-                Lookup::Held(object) => Ok(Some(object?)),
-                Lookup::Absent => Ok(None),
-                Lookup::NotHeld => self.fetch(key).await,
-                Lookup::OutOfScope => Err(ReadError::OutOfScope(format!("{} {key}", self.kind().name()))),
-            }
+            self.read(key).await
         };
         read.await.inspect_err(|_| pass.note_failed_read())
+    }
+
+    /// Asks the server, for when a conflict has shown that the cache is late.
+    pub async fn get_anew(&self, pass: &Pass, key: &Key) -> Result<Option<Arc<K>>, ReadError> {
+        self.fetch(&pass.server, key).await.inspect_err(|_| pass.note_failed_read())
+    }
+
+    /// When any object last changed. The next change wakes the pass's object.
+    pub fn changed_at(&self, pass: &Pass) -> Option<Instant> {
+        self.subscribe(pass, Topic::Anything);
+        self.shared.store.lock().changed_at
+    }
+
+    async fn read(&self, key: &Key) -> Result<Option<Arc<K>>, ReadError> {
+        let lookup = self.shared.store.lock().lookup(key);
+        match lookup {
+            Lookup::Held(object) => Ok(Some(object?)),
+            Lookup::Absent => Ok(None),
+            Lookup::NotHeld => self.fetch(&self.shared.server, key).await,
+            Lookup::OutOfScope => Err(ReadError::OutOfScope(format!("{} {key}", self.kind().name()))),
+        }
     }
 
     /// Marks the cache as in use, before the pass has read anything from it.
@@ -159,10 +186,10 @@ impl<K: Cached> Cache<K> {
         Ok(listed.into_iter().filter_map(decoded).collect())
     }
 
-    async fn fetch(&self, key: &Key) -> Result<Option<Arc<K>>, ReadError> {
+    async fn fetch(&self, server: &ApiServer, key: &Key) -> Result<Option<Arc<K>>, ReadError> {
         let requests = self.kind().requests(key.namespace.as_deref());
         let request = requests.get(&key.name, &GetParams::default());
-        match self.shared.server.send(Verb::Get, request).await {
+        match server.send(Verb::Get, request).await {
             Err(ApiError::NotFound(_)) => Ok(None),
             reply => Ok(Some(self.remember(&reply?)?.0?)),
         }
@@ -171,15 +198,19 @@ impl<K: Cached> Cache<K> {
     /// Takes in the reply to a write, so that the next read sees it and its echo wakes nobody.
     pub(crate) fn written(&self, pass: &Pass, reply: &str) -> Result<Decoded<K>, ApiError> {
         let (object, change) = self.remember(reply)?;
-        pass.note_own(change);
+        change.into_iter().for_each(|change| pass.note_own(change));
         Ok(object)
     }
 
-    fn remember(&self, reply: &str) -> Result<(Decoded<K>, Change), ApiError> {
-        let Header { key, version } = Header::read(reply)?;
+    fn remember(&self, reply: &str) -> Result<(Decoded<K>, Option<Change>), ApiError> {
         let object = self.shared.watch.decode(reply)?;
+        // A kind that cannot be watched may have no resourceVersion.
+        if self.shared.watch.is_direct {
+            return Ok((object, None));
+        }
+        let Header { key, version } = Header::read(reply)?;
         let change = self.shared.store.lock().replied(key, version, object.clone());
-        Ok((object, change))
+        Ok((object, Some(change)))
     }
 
     fn subscribe(&self, pass: &Pass, topic: Topic) {

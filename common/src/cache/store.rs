@@ -5,16 +5,24 @@ use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     hash::{BuildHasher, RandomState},
     sync::Arc,
+    time::Instant,
+};
+
+use kube::{
+    ResourceExt,
+    core::{Selector, SelectorExt},
 };
 
 use super::{
     Cached,
     decode::{Decoded, Version},
+    pages::PAGE_SIZE,
+    selections::{SelectionId, Selections},
     watch::Keep,
 };
 use crate::{
     api::Key,
-    objects::metadata::controller_of,
+    objects::metadata::{Map, controller_of},
     reconcile::{PassId, Queue, Waker},
 };
 
@@ -27,6 +35,10 @@ pub(super) enum Topic {
     Namespace(String),
     Controller(String),
     Object(Key),
+    /// An object that comes to match. A member's changes are its own topic.
+    Selection(SelectionId),
+    /// Any change, to an object that is not held too.
+    Anything,
 }
 
 /// Identifies one version of one object, so that a pass can recognise its own write.
@@ -58,7 +70,9 @@ pub(super) struct Store<K> {
     held: BTreeMap<Key, Decoded<K>>,
     by_controller: BTreeSet<(String, Key)>,
     subscribers: BTreeMap<(Topic, PassId), Waker>,
+    selections: Selections,
     queue: Option<Arc<Queue>>,
+    pub changed_at: Option<Instant>,
 }
 
 impl<K: Cached> Store<K> {
@@ -70,7 +84,9 @@ impl<K: Cached> Store<K> {
             held: BTreeMap::new(),
             by_controller: BTreeSet::new(),
             subscribers: BTreeMap::new(),
+            selections: Selections::default(),
             queue: None,
+            changed_at: None,
         }
     }
 
@@ -88,7 +104,7 @@ impl<K: Cached> Store<K> {
 
     pub fn list(&self, topic: &Topic) -> Vec<Decoded<K>> {
         let objects: Vec<_> = match topic {
-            Topic::Nothing => Vec::new(),
+            Topic::Nothing | Topic::Selection(_) | Topic::Anything => Vec::new(),
             Topic::All => self.held.values().collect(),
             Topic::Object(key) => self.held.get(key).into_iter().collect(),
             Topic::Namespace(namespace) => {
@@ -103,6 +119,44 @@ impl<K: Cached> Store<K> {
             }
         };
         objects.into_iter().filter(|object| self.keeps(object)).cloned().collect()
+    }
+
+    /// Opens the selection. A list also pays once many of its objects would need a fetch.
+    pub fn needs_listing(&mut self, id: &SelectionId, selector: &Selector) -> bool {
+        let selection = self.selections.open(id, selector);
+        let unheld = selection.candidates.iter().filter(|key| !self.held.contains_key(key));
+        !selection.is_listed || unheld.count() > PAGE_SIZE as usize
+    }
+
+    pub fn listed(&mut self, id: &SelectionId, selector: &Selector, keys: impl Iterator<Item = Key>) {
+        let selection = self.selections.open(id, selector);
+        selection.candidates.extend(keys);
+        selection.is_listed = true;
+    }
+
+    /// Every object that matches, and those of which that is not known.
+    pub fn candidates(&mut self, id: &SelectionId, selector: &Selector) -> Vec<Key> {
+        let mut candidates = std::mem::take(&mut self.selections.open(id, selector).candidates);
+        candidates.retain(|key| match self.lookup(key) {
+            Lookup::Held(Ok(object)) => selector.matches(object.labels()),
+            Lookup::Held(Err(_)) | Lookup::NotHeld => true,
+            Lookup::Absent | Lookup::OutOfScope => false,
+        });
+        let keys = candidates.iter().cloned().collect();
+        self.selections.open(id, selector).candidates = candidates;
+        keys
+    }
+
+    pub fn has_selections(&self) -> bool {
+        !self.selections.is_empty()
+    }
+
+    /// The object has these labels at this version.
+    pub fn labelled(&mut self, key: &Key, version: Version, labels: &Map) {
+        let change = Change(self.hash(key), version);
+        for id in self.selections.offer(key, labels) {
+            self.subscribed(Topic::Selection(id)).for_each(|waker| waker.wake(Some(change)));
+        }
     }
 
     pub fn hash(&self, key: &Key) -> KeyHash {
@@ -187,9 +241,12 @@ impl<K: Cached> Store<K> {
     pub fn unsubscribe(&mut self, topic: Topic, pass: PassId) {
         let subscription = (topic, pass);
         self.subscribers.remove(&subscription);
-        if let (Topic::Object(key), _) = subscription {
-            let object = self.held.get(&key).cloned();
-            self.replace(&key, object);
+        match subscription.0 {
+            Topic::Object(key) => drop(self.replace(&key, self.held.get(&key).cloned())),
+            Topic::Selection(id) if self.subscribed(Topic::Selection(id.clone())).next().is_none() => {
+                self.selections.close(&id)
+            }
+            _ => {}
         }
     }
 
@@ -230,6 +287,9 @@ impl<K: Cached> Store<K> {
         if let Some(ledger) = self.ledger(&key.namespace) {
             ledger.versions.insert(hash, version);
         }
+        if let Some(Ok(object)) = object.as_ref().filter(|_| self.has_selections()) {
+            self.labelled(&key, version, object.labels());
+        }
         let old = self.replace(&key, object.clone());
         if let (Some(Ok(old)), Some(Ok(new))) = (&old, &object)
             && differ_only_in_version(&**old, &**new)
@@ -253,8 +313,9 @@ impl<K: Cached> Store<K> {
         old
     }
 
-    fn announce(&self, key: &Key, change: Change, old_and_new: [Option<&Decoded<K>>; 2]) {
-        let mut topics = vec![Topic::Object(key.clone())];
+    fn announce(&mut self, key: &Key, change: Change, old_and_new: [Option<&Decoded<K>>; 2]) {
+        self.changed_at = Some(Instant::now());
+        let mut topics = vec![Topic::Object(key.clone()), Topic::Anything];
         for object in old_and_new.into_iter().flatten().filter(|object| self.keeps(object)) {
             topics.push(Topic::All);
             topics.extend(key.namespace.clone().map(Topic::Namespace));

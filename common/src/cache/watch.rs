@@ -17,6 +17,8 @@ pub struct Watch<K> {
     pub(crate) verbs: Vec<Verb>,
     /// The watch carries metadata only, and an object is fetched when it is read.
     pub(super) on_demand: bool,
+    /// Nothing is watched or held, and every read asks the server.
+    pub(super) is_direct: bool,
     /// Started for a user's object, whose status reports its failures.
     pub(crate) for_user: bool,
     pub(super) keep: Keep<K>,
@@ -52,6 +54,7 @@ impl<K: Cached> Watch<K> {
             name: None,
             verbs: vec![Verb::List, Verb::Watch],
             on_demand: false,
+            is_direct: false,
             for_user: false,
             keep: Arc::new(|_| true),
             trim: |_| (),

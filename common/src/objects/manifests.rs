@@ -74,6 +74,15 @@ fn expand(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
 }
 
 pub fn parse(name: &str, bytes: &[u8]) -> anyhow::Result<Vec<Manifest>> {
+    let mut manifests = Vec::new();
+    for (document, number) in documents(name, bytes)?.into_iter().zip(1..) {
+        flatten(format!("{name}, document {number}"), document, &mut manifests)?;
+    }
+    Ok(manifests)
+}
+
+/// The YAML documents that are not empty, of any shape.
+pub fn documents(name: &str, bytes: &[u8]) -> anyhow::Result<Vec<Value>> {
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     ensure!(!malformed, "{name} is not valid {}; save it as UTF-8", encoding.name());
     let options = serde_saphyr::options! {
@@ -87,18 +96,12 @@ pub fn parse(name: &str, bytes: &[u8]) -> anyhow::Result<Vec<Manifest>> {
             enforce_alias_anchor_ratio: false,
         },
     };
-    let documents: Vec<Value> =
-        serde_saphyr::from_str_multiple_with_options(&text, options).map_err(|error| {
-            anyhow!(
-                "{name} is not valid YAML: {}",
-                error.render_with_formatter(&serde_saphyr::UserMessageFormatter)
-            )
-        })?;
-    let mut manifests = Vec::new();
-    for (document, number) in documents.into_iter().zip(1..) {
-        flatten(format!("{name}, document {number}"), document, &mut manifests)?;
-    }
-    Ok(manifests)
+    serde_saphyr::from_str_multiple_with_options(&text, options).map_err(|error| {
+        anyhow!(
+            "{name} is not valid YAML: {}",
+            error.render_with_formatter(&serde_saphyr::UserMessageFormatter)
+        )
+    })
 }
 
 fn flatten(origin: String, mut value: Value, into: &mut Vec<Manifest>) -> anyhow::Result<()> {

@@ -19,7 +19,7 @@ pub fn watch() -> Watch<Namespace> {
 pub enum InvalidSelection {
     #[error("the pattern {0:?} is not valid; use *, ? and [a-z]")]
     Pattern(String),
-    #[error("no namespace can have the label {0:?}; correct it")]
+    #[error("nothing can have the label {0:?}; correct it")]
     Label(String),
     #[error(transparent)]
     Labels(#[from] ParseExpressionError),
@@ -44,23 +44,10 @@ impl Selection {
             pattern.dedup_by(|a, b| (*a, *b) == ('*', '*'));
             Pattern::new(&String::from_iter(pattern)).map_err(|_| InvalidSelection::Pattern(text.clone()))
         };
-        let expressions = labels.match_expressions.iter().flatten();
-        let in_expressions = expressions.flat_map(|each| {
-            each.values.iter().flatten().map(String::as_str).chain([""]).map(|value| (&each.key, value))
-        });
-        let mut pairs = labels
-            .match_labels
-            .iter()
-            .flatten()
-            .map(|(key, value)| (key, value.as_str()))
-            .chain(in_expressions);
-        if let Some((key, value)) = pairs.find(|(key, value)| !is_label(key, value)) {
-            return Err(InvalidSelection::Label(format!("{key}={value}")));
-        }
         Ok(Self {
             include: include.iter().map(compile).collect::<Result<_, _>>()?,
             exclude: exclude.iter().map(compile).collect::<Result<_, _>>()?,
-            labels: labels.clone().try_into()?,
+            labels: label_selector(labels)?,
         })
     }
 
@@ -69,6 +56,20 @@ impl Selection {
         let named_by = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(name));
         named_by(&self.include) && !named_by(&self.exclude) && self.labels.matches(namespace.labels())
     }
+}
+
+/// Refuses what the API server would, so that the selector is safe to send as text.
+pub fn label_selector(labels: LabelSelector) -> Result<Selector, InvalidSelection> {
+    let expressions = labels.match_expressions.iter().flatten();
+    let in_expressions = expressions.flat_map(|each| {
+        each.values.iter().flatten().map(String::as_str).chain([""]).map(|value| (&each.key, value))
+    });
+    let mut pairs =
+        labels.match_labels.iter().flatten().map(|(key, value)| (key, value.as_str())).chain(in_expressions);
+    if let Some((key, value)) = pairs.find(|(key, value)| !is_label(key, value)) {
+        return Err(InvalidSelection::Label(format!("{key}={value}")));
+    }
+    Ok(labels.clone().try_into()?)
 }
 
 #[cfg(test)]

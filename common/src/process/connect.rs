@@ -5,13 +5,13 @@ use kube::{
     config::{KubeConfigOptions, Kubeconfig},
 };
 
-use super::{Binary, ClusterFlags};
+use super::{Binary, Connection};
 
 const POD_NAMESPACE_FILE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
 
 /// A kubeconfig or context that was named but cannot be used is an error, never a cue to try
 /// some other cluster.
-pub(super) async fn config(binary: Binary, flags: &ClusterFlags) -> anyhow::Result<Config> {
+pub(super) async fn config(binary: Binary, flags: &Connection) -> anyhow::Result<Config> {
     let options = KubeConfigOptions { context: flags.context.clone(), ..KubeConfigOptions::default() };
     let mut config = match flags.kubeconfig.as_ref().filter(|paths| !paths.is_empty()) {
         Some(paths) => {
@@ -33,7 +33,7 @@ pub(super) async fn config(binary: Binary, flags: &ClusterFlags) -> anyhow::Resu
     Ok(config)
 }
 
-pub(super) fn own_namespace(flags: &ClusterFlags, config: &Config) -> String {
+pub(super) fn own_namespace(flags: &Connection, config: &Config) -> String {
     let of_pod = || Some(std::fs::read_to_string(POD_NAMESPACE_FILE).ok()?.trim().to_owned());
     flags.own_namespace.clone().or_else(of_pod).unwrap_or_else(|| config.default_namespace.clone())
 }

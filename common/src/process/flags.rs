@@ -5,10 +5,12 @@ use tracing::level_filters::LevelFilter;
 
 use crate::objects::text::is_dns_label;
 
+const CONCURRENCY: u16 = 32;
+
 /// Flags of every command that talks to a cluster.
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Cluster")]
-pub struct ClusterFlags {
+pub struct Connection {
     /// Kubeconfig to use [default: ~/.kube/config, else the pod's service account]
     #[arg(long, env = "KUBECONFIG", value_name = "FILE")]
     pub kubeconfig: Option<OsString>,
@@ -16,6 +18,18 @@ pub struct ClusterFlags {
     /// Context of the kubeconfig [default: its current one]
     #[arg(long, env = "BALLAST_CONTEXT", value_name = "NAME")]
     pub context: Option<String>,
+
+    /// Namespace of the controller's Lease and records [default: the pod's, else the kubeconfig's]
+    #[arg(long, env = "BALLAST_OWN_NAMESPACE", value_name = "NAME", value_parser = namespace)]
+    pub own_namespace: Option<String>,
+}
+
+/// Flags of every command that serves objects.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Cluster")]
+pub struct ClusterFlags {
+    #[command(flatten)]
+    pub connection: Connection,
 
     /// Serve only this namespace; repeatable [default: all]
     #[arg(long = "namespace", short, env = "BALLAST_NAMESPACE", value_name = "NAME", value_delimiter = ',', value_parser = namespace)]
@@ -25,12 +39,8 @@ pub struct ClusterFlags {
     #[arg(long, env = "BALLAST_SHARD_SELECTOR", value_name = "SELECTOR")]
     pub shard_selector: Option<String>,
 
-    /// Namespace of the Lease [default: the pod's, else the kubeconfig's]
-    #[arg(long, env = "BALLAST_OWN_NAMESPACE", value_name = "NAME", value_parser = namespace)]
-    pub own_namespace: Option<String>,
-
     /// Most API requests in flight, and most objects of one kind in work at once
-    #[arg(long, env = "BALLAST_CONCURRENCY", value_name = "N", default_value_t = 32, value_parser = value_parser!(u16).range(1..))]
+    #[arg(long, env = "BALLAST_CONCURRENCY", value_name = "N", default_value_t = CONCURRENCY, value_parser = value_parser!(u16).range(1..))]
     pub concurrency: u16,
 
     /// Format of the log, which goes to standard error
@@ -40,6 +50,19 @@ pub struct ClusterFlags {
     /// One of error, warn, info, debug and trace
     #[arg(long, env = "BALLAST_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
     pub log_level: LevelFilter,
+}
+
+impl From<Connection> for ClusterFlags {
+    fn from(connection: Connection) -> Self {
+        Self {
+            connection,
+            namespaces: Vec::new(),
+            shard_selector: None,
+            concurrency: CONCURRENCY,
+            log_format: LogFormat::Text,
+            log_level: LevelFilter::INFO,
+        }
+    }
 }
 
 /// Flags of every `run`.

@@ -1,4 +1,7 @@
-use std::io::{IsTerminal, stderr};
+use std::{
+    io::{IsTerminal, Write, stderr},
+    sync::Mutex,
+};
 
 use tracing::{Metadata, error};
 use tracing_subscriber::{Layer, filter::filter_fn, fmt, layer::SubscriberExt, util::SubscriberInitExt};
@@ -13,6 +16,12 @@ pub(super) fn init(flags: &ClusterFlags) {
     };
     tracing_subscriber::registry().with(flags.log_level).with(filter_fn(is_ours)).with(lines).init();
     std::panic::set_hook(Box::new(|panic| error!("{panic}")));
+}
+
+/// Sends the whole log to one place, for a command that has none unless asked.
+pub fn log_to(writer: impl Write + Send + 'static) {
+    let lines = fmt::layer().with_writer(Mutex::new(writer)).with_target(false).with_ansi(false);
+    tracing_subscriber::registry().with(filter_fn(is_ours)).with(lines).init();
 }
 
 /// Libraries log request bodies, and call a 409 an error. We report their results ourselves.

@@ -25,8 +25,8 @@ use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 use super::{
-    Binary, ClusterFlags, Gauge, Gauges, Metrics, RunFlags, connect, lease::Election, preflight::Needs,
-    probes,
+    Binary, ClusterFlags, Family, Metrics, ObjectMetrics, RunFlags, connect, lease::Election,
+    preflight::Needs, probes,
 };
 use crate::{
     api::{ApiError, ApiServer, Key, Kind, Permission, Verb},
@@ -52,8 +52,8 @@ pub struct Runtime {
 
 impl Runtime {
     pub async fn connect(binary: Binary, flags: &ClusterFlags) -> anyhow::Result<Self> {
-        let config = connect::config(binary, flags).await?;
-        let own_namespace = connect::own_namespace(flags, &config);
+        let config = connect::config(binary, &flags.connection).await?;
+        let own_namespace = connect::own_namespace(&flags.connection, &config);
         let metrics = Arc::new(Metrics::new(binary)?);
         let server = ApiServer::new(config.try_into()?, binary.name, flags.concurrency.into(), metrics);
         Ok(Self {
@@ -73,11 +73,11 @@ impl Runtime {
         &self.own_namespace
     }
 
-    /// Registers gauges that describe the objects served.
-    pub fn gauges(&self, definitions: &[&'static Gauge]) -> anyhow::Result<Gauges> {
-        let gauges = Gauges::new(definitions)?;
-        self.server.metrics.registry.register(Box::new(gauges.clone()))?;
-        Ok(gauges)
+    /// Registers metrics that describe the objects served.
+    pub fn object_metrics(&self, families: &[&'static Family]) -> anyhow::Result<ObjectMetrics> {
+        let metrics = ObjectMetrics::new(families)?;
+        self.server.metrics.registry.register(Box::new(metrics.clone()))?;
+        Ok(metrics)
     }
 
     /// The namespaces of `--namespace`; none means all.
@@ -103,6 +103,11 @@ impl Runtime {
 
     pub async fn serves(&self, kind: &Kind) -> Result<bool, ApiError> {
         Ok(self.server.discover(&kind.resource.api_version, kind.name()).await?.is_some())
+    }
+
+    /// Every kind that the cluster serves, with the verbs that it allows.
+    pub async fn served_kinds(&self) -> Result<Vec<(Kind, Vec<String>)>, ApiError> {
+        self.server.discover_all().await
     }
 
     /// A cache that is loaded before the process is ready.

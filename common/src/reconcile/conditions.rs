@@ -81,6 +81,10 @@ impl Conditions {
         self.get(READY)
     }
 
+    pub fn is_paused(&self) -> bool {
+        self.get(PAUSED).is_some()
+    }
+
     fn set(&mut self, type_: &str, holds: bool, reason: &str, message: &str, now: Timestamp) {
         let status = if holds { "True" } else { "False" };
         let unchanged = self.get(type_).filter(|old| old.status == status);

@@ -12,7 +12,7 @@ use tracing::info;
 
 use super::{Class, Conditions, Event, Failure, Pass, Progress, Task, failure::contain};
 use crate::{
-    api::Key,
+    api::{ApiError, Key},
     cache::{Cache, Cached},
     objects::write,
 };
@@ -38,12 +38,25 @@ pub trait Status: Clone + Default + PartialEq + Serialize + DeserializeOwned + S
     fn touch(&mut self, _now: Timestamp) {}
 }
 
+/// What is to be done with an object that has been woken.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Turn {
+    Act,
+    /// Nothing, and its status stands.
+    Wait,
+    /// Only the finalizer is removed, with no clean-up.
+    LetGo,
+}
+
 pub trait Reconciler: Send + Sync + 'static {
     type Object: Cached + HasStatus<Status = Self::Status>;
     type Status: Status;
 
     /// The finalizer that holds an object for [`Self::clean_up`].
     const FINALIZER: Option<&'static str> = None;
+
+    /// False for a kind that has Events of its own for what the user must mend.
+    const ANNOUNCES_FAILURES: bool = true;
 
     /// Observes, plans and applies. `status` is stored afterwards, whatever the result.
     fn reconcile(
@@ -56,6 +69,14 @@ pub trait Reconciler: Send + Sync + 'static {
     /// While this is false nothing is done for any object, and no status is written.
     fn may_act(&self, _pass: &Pass) -> impl Future<Output = Result<bool, Failure>> + Send {
         async { Ok(true) }
+    }
+
+    fn turn(
+        &self,
+        _pass: &Pass,
+        _object: &Self::Object,
+    ) -> impl Future<Output = Result<Turn, Failure>> + Send {
+        async { Ok(Turn::Act) }
     }
 
     fn needs_clean_up(&self, _object: &Self::Object) -> bool {
@@ -71,6 +92,9 @@ pub trait Reconciler: Send + Sync + 'static {
     ) -> impl Future<Output = Result<Progress, Failure>> + Send {
         async { Ok(Progress::Ready(String::new())) }
     }
+
+    /// The object's status could not be written.
+    fn status_failed(&self, _object: &ObjectMeta) {}
 
     /// The object is gone: drop whatever is kept in memory for it.
     fn forget(&self, _key: &Key) {}
@@ -106,6 +130,16 @@ impl<R: Reconciler> Task for Driver<R> {
                 (broken.meta.clone(), status)
             }
         };
+        if let Ok(object) = &decoded {
+            match self.reconciler.turn(pass, object).await? {
+                Turn::LetGo if Self::holds(object) => {
+                    return self.set_finalizer(pass, object, false).await.map(drop);
+                }
+                Turn::LetGo => return Ok(()),
+                Turn::Wait if memory.unsaved.is_none() && !is_paused(&meta) => return Ok(()),
+                Turn::Wait | Turn::Act => {}
+            }
+        }
         let stored = stored.unwrap_or_default();
         let unsaved = memory.unsaved.take().filter(|unsaved| unsaved.0 == meta.uid);
         let mut status = unsaved.map_or_else(|| stored.clone(), |unsaved| unsaved.1);
@@ -143,7 +177,7 @@ impl<R: Reconciler> Driver<R> {
         meta: &mut ObjectMeta,
         status: &mut R::Status,
     ) -> Result<Option<Progress>, Failure> {
-        let held = object.finalizers().iter().any(|name| Some(name.as_str()) == R::FINALIZER);
+        let held = Self::holds(&object);
         let needed = self.reconciler.needs_clean_up(&object);
         if meta.deletion_timestamp.is_none() {
             // The finalizer is stored before anything that it guards is made.
@@ -163,6 +197,10 @@ impl<R: Reconciler> Driver<R> {
             self.set_finalizer(pass, &object, false).await?;
         }
         Ok(None)
+    }
+
+    fn holds(object: &R::Object) -> bool {
+        object.finalizers().iter().any(|name| Some(name.as_str()) == R::FINALIZER)
     }
 
     async fn set_finalizer(&self, pass: &Pass, object: &R::Object, on: bool) -> Result<ObjectMeta, Failure> {
@@ -202,7 +240,7 @@ impl<R: Reconciler> Driver<R> {
             Ok(Progress::Ready(message) | Progress::Underway { message, .. }) if is_news => {
                 info!("{message}")
             }
-            Err(failure) if is_news && failure.class.is_for_the_user() => {
+            Err(failure) if R::ANNOUNCES_FAILURES && is_news && failure.class.is_for_the_user() => {
                 Event::of(failure).publish(pass, self.objects.kind(), meta).await;
             }
             _ => {}
@@ -224,7 +262,10 @@ impl<R: Reconciler> Driver<R> {
         }
         status.touch(pass.now());
         let written = write::status(pass, &self.objects, meta, &status).await;
-        if written.is_err() {
+        if let Err(error) = &written {
+            if !matches!(error, ApiError::Conflict(_) | ApiError::NotFound(_)) {
+                self.reconciler.status_failed(meta);
+            }
             memory.unsaved = Some(Box::new((meta.uid.clone(), status)));
         }
         let echoed = written?.ok().and_then(|object| object.status().cloned());

@@ -18,7 +18,7 @@ pub(crate) use self::{
 };
 pub use self::{
     conditions::{Condition, Conditions, Notice, Progress},
-    driver::{PAUSED, Reconciler, Status, is_paused},
+    driver::{PAUSED, Reconciler, Status, Turn, is_paused},
     events::Event,
     failure::{Class, Failure},
     pass::Pass,

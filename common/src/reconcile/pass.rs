@@ -2,7 +2,7 @@ use std::{
     collections::HashSet,
     sync::{
         Arc,
-        atomic::{AtomicU64, Ordering},
+        atomic::{AtomicBool, AtomicU64, Ordering},
     },
     time::Duration,
 };
@@ -24,6 +24,7 @@ use crate::{
 pub(crate) type PassId = u64;
 
 /// One run of a reconciler on one object, and its only way to the cluster.
+#[derive(Clone)]
 pub struct Pass {
     id: PassId,
     waker: Waker,
@@ -31,6 +32,8 @@ pub struct Pass {
     pub(crate) server: ApiServer,
     record: Arc<Mutex<Record>>,
     slot: Arc<Mutex<Option<OwnedSemaphorePermit>>>,
+    /// Of this part of the pass, if it stands apart.
+    failed_read: Option<Arc<AtomicBool>>,
 }
 
 /// What a pass did, for the worker to act on.
@@ -65,20 +68,29 @@ impl Pass {
             server,
             record: Arc::default(),
             slot: Arc::new(Mutex::new(slot)),
+            failed_read: None,
         }
     }
 
     /// The same pass, with only a service account's rights, for cached reads too.
     pub fn acting_as(&self, account: &Key) -> Result<Self, ApiError> {
-        let Self { id, waker, now, record, slot, server } = self;
-        Ok(Self {
-            server: server.acting_as(account)?,
-            id: *id,
-            waker: waker.clone(),
-            now: *now,
-            record: record.clone(),
-            slot: slot.clone(),
-        })
+        Ok(Self { server: self.server.acting_as(account)?, ..self.clone() })
+    }
+
+    /// The same pass, for work whose deletions depend on its own reads alone. A read that fails
+    /// there still counts against the whole.
+    pub fn apart(&self) -> Self {
+        Self { failed_read: Some(Arc::default()), ..self.clone() }
+    }
+
+    /// Fails unless the pass may read the named object, or list. Ask before starting a watch.
+    pub async fn check_may_read(
+        &self,
+        kind: &Kind,
+        namespace: Option<&str>,
+        name: Option<&str>,
+    ) -> Result<(), ApiError> {
+        self.server.authorize_read(kind, namespace, name).await.inspect_err(|_| self.note_failed_read())
     }
 
     /// When the pass began. Planning takes this, and has no clock of its own.
@@ -144,10 +156,13 @@ impl Pass {
 
     pub(crate) fn note_failed_read(&self) {
         self.record.lock().failed_read = true;
+        self.failed_read.iter().for_each(|apart| apart.store(true, Ordering::Relaxed));
     }
 
     pub(crate) fn had_failed_read(&self) -> bool {
-        self.record.lock().failed_read
+        self.failed_read
+            .as_ref()
+            .map_or_else(|| self.record.lock().failed_read, |apart| apart.load(Ordering::Relaxed))
     }
 
     pub(super) fn into_record(self) -> Record {

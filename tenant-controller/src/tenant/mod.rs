@@ -33,7 +33,7 @@ use std::{collections::HashMap, time::Duration};
 
 use common::{
     api::Key,
-    process::{Gauges, Runtime},
+    process::{ObjectMetrics, Runtime},
     reconcile::{Failure, Notice, Pass, Progress, Reconciler},
 };
 use parking_lot::Mutex;
@@ -63,7 +63,7 @@ pub struct Tenants {
     issuer: Issuer,
     old_operator: OldOperator,
     settings: Settings,
-    gauges: Gauges,
+    gauges: ObjectMetrics,
     /// Each pass takes its Tenant's entry out, and puts it back only if it still holds.
     whole_since: Mutex<HashMap<Key, WholeSince>>,
 }
@@ -84,7 +84,7 @@ impl Tenants {
         Ok(Self {
             cluster: Cluster::watch(runtime, false),
             issuer: Issuer::new(runtime, settings.signer()),
-            gauges: runtime.gauges(&report::GAUGES)?,
+            gauges: runtime.object_metrics(&report::GAUGES)?,
             whole_since: Mutex::default(),
             old_operator,
             settings,

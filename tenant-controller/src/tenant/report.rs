@@ -2,7 +2,7 @@
 
 use common::{
     pki::Certificate,
-    process::{Gauge, Sample},
+    process::{Family, Sample},
     reconcile::{Failure, Notice, Progress},
 };
 use k8s_openapi::jiff::Timestamp;
@@ -20,32 +20,32 @@ use crate::api::{CertificateStatus, CustomCertificate, CustomCertificates, PoolS
 const MOST_CERTIFICATES: usize = 20;
 const DAY: i64 = 86_400;
 
-const HEALTH: Gauge = Gauge {
+const HEALTH: Family = Family {
     name: "ballast_tenant_health",
     help: "1 for the tenant's colour, 0 for the others.",
     labels: &["namespace", "tenant", "status"],
 };
-const DRIVES: Gauge = Gauge {
+const DRIVES: Family = Family {
     name: "ballast_tenant_drives",
     help: "Drives that are online, offline and healing.",
     labels: &["namespace", "tenant", "state"],
 };
-const CAPACITY: Gauge = Gauge {
+const CAPACITY: Family = Family {
     name: "ballast_tenant_capacity_bytes",
     help: "All space, less what parity takes.",
     labels: &["namespace", "tenant"],
 };
-const USAGE: Gauge = Gauge {
+const USAGE: Family = Family {
     name: "ballast_tenant_usage_bytes",
     help: "Used space, less what parity takes.",
     labels: &["namespace", "tenant"],
 };
-const EXPIRY: Gauge = Gauge {
+const EXPIRY: Family = Family {
     name: "ballast_tenant_certificate_expiry_timestamp_seconds",
     help: "When the certificate of a key pair expires.",
     labels: &["namespace", "tenant", "secret"],
 };
-pub const GAUGES: [&Gauge; 5] = [&HEALTH, &DRIVES, &CAPACITY, &USAGE, &EXPIRY];
+pub const GAUGES: [&Family; 5] = [&HEALTH, &DRIVES, &CAPACITY, &USAGE, &EXPIRY];
 
 /// `currentState`. Argo CD takes `Initialized` for healthy, a few exact phrases for degraded, and
 /// anything else for progressing.

@@ -113,3 +113,28 @@ proptest! {
         prop_assert_eq!(held_version(&mut store), expected);
     }
 }
+
+#[test]
+fn a_selection_hears_of_what_comes_to_match_and_of_nothing_else() {
+    let mut store = Store::<ConfigMap>::new(&[None], Arc::new(|_| false));
+    let selector = Selector::from_iter([("app", "web")]);
+    let id = SelectionId { namespace: Some("team".into()), selector: selector.to_string() };
+    let queue = subscribed(&mut store, Topic::Selection(id.clone()));
+    assert!(store.needs_listing(&id, &selector));
+    store.listed(&id, &selector, std::iter::empty());
+
+    let labelled = |store: &mut Store<_>, key: Key, version, app| {
+        store.labelled(&key, version, &crate::objects::metadata::map([("app", app)]));
+        store.seen(key, version, None);
+    };
+    labelled(&mut store, Key::new("elsewhere", "settings"), 1, "web");
+    labelled(&mut store, key(), 2, "db");
+    assert_eq!((queue.start(), store.needs_listing(&id, &selector)), (None, false));
+    labelled(&mut store, key(), 3, "web");
+    assert_eq!((queue.start().is_some(), store.candidates(&id, &selector)), (true, vec![key()]));
+
+    store.gone(key(), 4);
+    assert_eq!(store.candidates(&id, &selector), []);
+    store.unsubscribe(Topic::Selection(id), 1);
+    assert!(!store.has_selections());
+}

@@ -18,7 +18,7 @@ const TOKEN_EXPIRY: u64 = 4_891_363_200;
 
 pub fn monitor_kind() -> Kind {
     let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("monitoring.coreos.com", "v1", "PodMonitor"));
-    Kind { resource, namespaced: true }
+    Kind { resource, namespaced: true, watchable: true }
 }
 
 pub(super) fn job(valid: &Valid<'_>) -> String {
