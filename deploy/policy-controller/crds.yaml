@@ -486,16 +486,18 @@ spec:
                     type: string
                 type: object
               evaluationInterval:
-                description: How often to evaluate.
+                description: "How often to evaluate: watch, which is whenever something changes; a duration, such as 10m; or never."
                 nullable: true
                 properties:
                   compliant:
                     description: Applies while the policy is compliant.
                     nullable: true
+                    pattern: ^(watch|never|([0-9]+(\.[0-9]+)?(h|m|s|ms|us|ns))+)$
                     type: string
                   noncompliant:
                     description: Applies in any other state.
                     nullable: true
+                    pattern: ^(watch|never|([0-9]+(\.[0-9]+)?(h|m|s|ms|us|ns))+)$
                     type: string
                 type: object
               namespaceSelector:
@@ -654,7 +656,7 @@ spec:
                 - enforce
                 type: string
               severity:
-                description: For your own use.
+                description: Only a label of the metric cluster_policy_governance_info.
                 enum:
                 - low
                 - Low
@@ -785,7 +787,7 @@ spec:
                   type: object
                 type: array
               lastEvaluated:
-                description: When an evaluation last changed this status.
+                description: When an evaluation last changed this status, or the interval last passed.
                 format: date-time
                 nullable: true
                 type: string
@@ -800,7 +802,7 @@ spec:
                 nullable: true
                 type: integer
               relatedObjects:
-                description: The objects that the policy manages.
+                description: "The objects that the policy manages: at most 500, and violations first."
                 items:
                   properties:
                     compliant:
@@ -849,7 +851,10 @@ spec:
                           description: The object matches once the API server's defaults are taken into account.
                           type: boolean
                         onlyInformed:
-                          description: The policy has never enforced this object, and so never deletes it.
+                          description: The policy has never enforced this object by name.
+                          type: boolean
+                        repaired:
+                          description: The diff is of a repair that has been made.
                           type: boolean
                         uid:
                           description: The object's UID.
@@ -860,6 +865,12 @@ spec:
                       type: string
                   type: object
                 type: array
+              relatedObjectsOmitted:
+                description: How many more objects there are than relatedObjects has room for.
+                format: uint
+                minimum: 0.0
+                nullable: true
+                type: integer
             type: object
         required:
         - spec

@@ -42,6 +42,10 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames: [configurationpolicies.policy.open-cluster-management.io]
     verbs: [get]
+  # Wakes the policies that wait for a kind.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
   # A policy outside the trusted namespaces has only the rights of its namespace's account.
   - apiGroups: [""]
     resources: [serviceaccounts]
@@ -53,6 +57,10 @@ rules:
     verbs: [list, watch]
   # Tells users what is wrong, in `kubectl describe`.
   - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+  # Compliance events, which the policy framework reads.
+  - apiGroups: [""]
     resources: [events]
     verbs: [create]
 ---
@@ -94,6 +102,14 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, update]
+  # The inventories of the policies that prune.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch, create, update, delete]
+  # Sees the annotation that trigger-uninstall sets on the controller's Deployment.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

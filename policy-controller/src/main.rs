@@ -15,7 +15,9 @@ use common::{
 use kube::CustomResourceExt;
 
 use crate::{
-    configuration::{PolicyFlags, api::ConfigurationPolicy},
+    configuration::{
+        api::ConfigurationPolicy, controller::PolicyFlags, dryrun::DryRun, uninstall::TriggerUninstall,
+    },
     intent::api::{NimbusPolicy, SecurityIntent, SecurityIntentBinding},
 };
 
@@ -35,10 +37,25 @@ enum Command {
     Crds,
     /// Prints the policies that intents and bindings become, with no cluster
     Render(Files),
+    /// Evaluates ConfigurationPolicies against files or a cluster, and changes nothing
+    Dryrun(DryRun),
+    /// Has the running controller let go of every ConfigurationPolicy, so that removing it prunes nothing
+    TriggerUninstall(TriggerUninstall),
 }
 
 fn main() -> ExitCode {
-    match process::parse() {
+    let command = match process::try_parse() {
+        Ok(command) => command,
+        // There, 2 means that a policy is not compliant.
+        Err(error)
+            if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|name| name == "dryrun") =>
+        {
+            drop(error.print());
+            return ExitCode::FAILURE;
+        }
+        Err(error) => error.exit(),
+    };
+    match command {
         Command::Run { flags, policies } => process::online(&flags.cluster, run(&flags, &policies)),
         Command::Crds => process::offline(crd::to_yaml([
             SecurityIntent::crd(),
@@ -47,6 +64,8 @@ fn main() -> ExitCode {
             ConfigurationPolicy::crd(),
         ])),
         Command::Render(files) => process::offline(intent::render(&files)),
+        Command::Dryrun(dry_run) => dry_run.run(BINARY),
+        Command::TriggerUninstall(trigger) => trigger.run(BINARY),
     }
 }
 
@@ -64,7 +83,7 @@ async fn run(flags: &RunFlags, policies: &PolicyFlags) -> anyhow::Result<ExitCod
         intent::register(&mut runtime);
     }
     if configuration {
-        configuration::register(&mut runtime, policies);
+        configuration::controller::register(&mut runtime, policies)?;
     }
     runtime.run(flags).await?;
     Ok(ExitCode::SUCCESS)

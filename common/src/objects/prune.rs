@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// An object's identity. It has no version, so a changed `apiVersion` is still the same object.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId {
     pub kind: String,
     pub key: Key,
@@ -32,6 +32,11 @@ pub struct ObjectId {
 impl ObjectId {
     pub fn new(kind: &Kind, key: Key) -> Self {
         Self { kind: kind.name().to_owned(), key, group: kind.resource.group.clone() }
+    }
+
+    pub fn at_version(api_version: &str, kind: &str, key: Key) -> Self {
+        let group = api_version.rsplit_once('/').map_or("", |(group, _)| group);
+        Self { kind: kind.to_owned(), key, group: group.to_owned() }
     }
 }
 
@@ -58,6 +63,10 @@ impl Wanted {
     /// An owner that is being deleted wants nothing.
     pub fn after_deletion(owner: &ObjectMeta) -> Option<Self> {
         owner.deletion_timestamp.as_ref().map(|_| Self::nothing())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &ObjectId> {
+        self.0.iter()
     }
 
     pub fn contains(&self, id: &ObjectId) -> bool {

@@ -87,7 +87,8 @@ pub enum LogFormat {
     Json,
 }
 
-fn namespace(text: &str) -> Result<String, &'static str> {
+/// Parses a flag that names a namespace.
+pub fn namespace(text: &str) -> Result<String, &'static str> {
     is_dns_label(text.trim())
         .then(|| text.trim().to_owned())
         .ok_or("a namespace's name has only lower-case letters, digits and -")

@@ -14,7 +14,7 @@ use std::{io::Write, process::ExitCode};
 
 pub(crate) use self::metrics::Metrics;
 pub use self::{
-    flags::{ClusterFlags, Connection, RunFlags},
+    flags::{ClusterFlags, Connection, RunFlags, namespace},
     logs::log_to,
     object_metrics::{Family, ObjectMetrics, Sample},
     runtime::Runtime,

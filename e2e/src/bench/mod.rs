@@ -1,5 +1,6 @@
 //! `cargo e2e bench`: ours, the peer and the floor, each on a fresh control plane.
 
+mod dryrun;
 mod floor;
 mod observe;
 mod peers;
@@ -21,7 +22,7 @@ use crate::workspace;
 #[derive(Args)]
 pub struct Bench {
     /// Workloads to run [default: all]
-    #[arg(value_parser = workloads::ALL.map(|workload| workload.name()))]
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(workloads::ALL.iter().map(|workload| workload.name()).chain([dryrun::NAME])))]
     workloads: Vec<String>,
 
     /// How many objects [default: the workload's usual size]
@@ -73,13 +74,17 @@ impl Bench {
         if self.peer.is_some() && self.workloads.len() != 1 {
             bail!("--peer is for one workload; name it");
         }
-        let mut contenders = vec![Contender::Floor, Contender::Ours];
-        contenders.extend(self.peer.as_deref().map(std::path::absolute).transpose()?.map(Contender::Peer));
+        let peer = self.peer.as_deref().map(std::path::absolute).transpose()?;
+        let is_chosen =
+            |workload| self.workloads.is_empty() || self.workloads.iter().any(|name| name == workload);
 
         let mut rows = Vec::new();
-        for workload in workloads::ALL.into_iter().filter(|workload| {
-            self.workloads.is_empty() || self.workloads.iter().any(|name| name == workload.name())
-        }) {
+        for workload in workloads::ALL.into_iter().filter(|workload| is_chosen(workload.name())) {
+            let mut contenders = vec![Contender::Floor, Contender::Ours];
+            contenders.extend(peer.clone().map(Contender::Peer));
+            contenders.extend(
+                peer.clone().filter(|_| !workload.peer().tuning().is_empty()).map(Contender::TunedPeer),
+            );
             let size = self.size.unwrap_or(workload.usual_size());
             let round = Round {
                 workload,
@@ -98,6 +103,16 @@ impl Bench {
                 }
             }
             rows.extend(Row::summarize(workload.name(), size, &results));
+        }
+        if is_chosen(dryrun::NAME) {
+            let (size, mut results) = (self.size.unwrap_or(dryrun::USUAL_SIZE), Vec::new());
+            for _ in 0..self.rounds {
+                results.push(("ours", dryrun::run(size, None)?));
+                if peer.is_some() {
+                    results.push(("peer", dryrun::run(size, peer.as_deref())?));
+                }
+            }
+            rows.extend(Row::summarize(dryrun::NAME, size, &results));
         }
         println!("{}", if self.json { serde_json::to_string_pretty(&rows)? } else { report::table(&rows) });
         Ok(())

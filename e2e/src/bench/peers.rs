@@ -1,19 +1,32 @@
-//! How to start a replaced operator whose binary the user supplies. Neither has a flag for its
-//! rate limits or its workers, so there is no tuned variant.
+//! How to start a replaced operator whose binary the user supplies.
 
 use std::{path::Path, process::Command};
 
 use anyhow::Result;
 
-use crate::world::World;
+use crate::world::{SYSTEM_NAMESPACE, World};
 
 #[derive(Clone, Copy)]
 pub enum Peer {
     MinioOperator,
     TrustManager,
+    ConfigPolicyController,
 }
 
 impl Peer {
+    /// Opens up every limit that it has a flag for. Some have none.
+    pub fn tuning(self) -> &'static [&'static str] {
+        match self {
+            Self::MinioOperator | Self::TrustManager => &[],
+            Self::ConfigPolicyController => &[
+                "--evaluation-concurrency=32",
+                "--client-max-qps=10000",
+                "--client-burst=10000",
+                "--evaluation-backoff=0",
+            ],
+        }
+    }
+
     /// Installs what it needs beyond our CRDs.
     pub fn install(self, world: &World) -> Result<()> {
         match self {
@@ -24,6 +37,7 @@ impl Peer {
             Self::TrustManager => {
                 world.add_schemaless_kind("trust.cert-manager.io/v1alpha1", "Bundle", "Cluster")
             }
+            Self::ConfigPolicyController => Ok(()),
         }
     }
 
@@ -43,6 +57,9 @@ impl Peer {
                     "--trust-namespace=default",
                     "--webhook-certificate-dir=webhook",
                 ])
+            }
+            Self::ConfigPolicyController => {
+                command.args(["controller", "--leader-elect=false"]).env("WATCH_NAMESPACE", SYSTEM_NAMESPACE)
             }
         };
         command.arg("--kubeconfig").arg(kubeconfig);

@@ -83,7 +83,9 @@ impl Row {
         phases
             .into_iter()
             .flatten()
-            .flat_map(|measured| ["floor", "ours", "peer"].map(|contender| row(measured.phase, contender)))
+            .flat_map(|measured| {
+                ["floor", "ours", "peer", "tuned"].map(|contender| row(measured.phase, contender))
+            })
             .flatten()
             .collect()
     }

@@ -28,6 +28,7 @@ pub enum Contender {
     Floor,
     Ours,
     Peer(PathBuf),
+    TunedPeer(PathBuf),
 }
 
 impl Contender {
@@ -36,6 +37,7 @@ impl Contender {
             Self::Floor => "floor",
             Self::Ours => "ours",
             Self::Peer(_) => "peer",
+            Self::TunedPeer(_) => "tuned",
         }
     }
 }
@@ -64,7 +66,8 @@ pub struct Measured {
 impl Round {
     pub fn run(&self, contender: &Contender) -> Result<Vec<Measured>> {
         let world = World::new(if self.private { Mode::PrivateControlPlane } else { Mode::ControlPlane })?;
-        let (workload, is_peer) = (self.workload, matches!(contender, Contender::Peer(_)));
+        let (workload, is_peer) =
+            (self.workload, matches!(contender, Contender::Peer(_) | Contender::TunedPeer(_)));
         let account = if let Contender::Ours = contender { workload.binary() } else { contender.name() };
         world.install(workload.binary())?;
         if !matches!(contender, Contender::Ours) {
@@ -92,12 +95,11 @@ impl Round {
                 (_, Some(writes)) => {
                     world.cluster.on_its_network(|| floor::write(&bare, writes, self.floor_concurrency))?
                 }
-                (Contender::Peer(binary), _) if meter.process.is_none() => {
-                    let mut command = workload.peer().context("this workload has no peer yet")?.command(
-                        &world,
-                        binary,
-                        &kubeconfig,
-                    )?;
+                (Contender::Peer(binary) | Contender::TunedPeer(binary), _) if meter.process.is_none() => {
+                    let mut command = workload.peer().command(&world, binary, &kubeconfig)?;
+                    if let Contender::TunedPeer(_) = contender {
+                        command.args(workload.peer().tuning());
+                    }
                     meter.process = Some(Process::spawn(&world.cluster, account, &mut command)?);
                 }
                 (Contender::Ours, _) if meter.process.is_none() => {

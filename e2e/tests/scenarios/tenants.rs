@@ -52,7 +52,7 @@ fn a_tenant_becomes_its_objects_with_one_write_each(world: &mut World) -> Result
     world.settle()?;
     let mut writes = world.count_writes(TENANTS)?;
     // Kubernetes' own controllers do not write between ours here, so there is no retry to count.
-    assert_eq!(writes.remove("patch services"), Some(3));
+    assert_eq!(writes.remove("create services"), Some(3));
     assert_eq!(writes.values().collect::<Vec<_>>(), [&1; 5], "{writes:?}");
 
     world.patch(

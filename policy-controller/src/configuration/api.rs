@@ -1,12 +1,15 @@
 //! `policy.open-cluster-management.io/v1` ConfigurationPolicy.
 
+use std::time::Duration;
+
 use common::{
-    objects::{crd, metadata::Map},
+    api::Key,
+    objects::{crd, metadata::Map, prune::ObjectId},
     reconcile::{Conditions, Status},
 };
 use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement, MicroTime, Time},
-    jiff::Timestamp,
+    jiff::{SignedDuration, Timestamp},
 };
 use kube::CustomResource;
 use schemars::JsonSchema;
@@ -24,13 +27,14 @@ pub struct PolicySpec {
     /// inform only reports; enforce also creates, updates and deletes.
     #[schemars(extend("enum" = ["Inform", "inform", "Enforce", "enforce"]))]
     pub remediation_action: Remediation,
-    /// For your own use.
+    /// Only a label of the metric cluster_policy_governance_info.
     #[schemars(extend("enum" = ["low", "Low", "medium", "Medium", "high", "High", "critical", "Critical"]))]
     pub severity: Option<String>,
     /// What to delete when an enforcing policy stops managing an object: nothing, what the policy
     /// created, or everything that it managed.
     pub prune_object_behavior: Pruning,
-    /// How often to evaluate.
+    /// How often to evaluate: watch, which is whenever something changes; a duration, such as 10m; or never.
+    #[schemars(transform = intervals)]
     pub evaluation_interval: Option<PerState>,
     /// The namespaces of objects whose definition names none.
     pub namespace_selector: Option<NamespaceSelector>,
@@ -42,6 +46,44 @@ pub struct PolicySpec {
     /// A template that renders to the YAML of object-templates.
     #[serde(rename = "object-templates-raw")]
     pub object_templates_raw: Option<String>,
+}
+
+fn intervals(schema: &mut schemars::Schema) {
+    let states = schema
+        .get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flat_map(|states| states.values_mut());
+    for state in states.filter_map(Value::as_object_mut) {
+        state.insert("pattern".to_owned(), r"^(watch|never|([0-9]+(\.[0-9]+)?(h|m|s|ms|us|ns))+)$".into());
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Interval {
+    Watch,
+    Every(Duration),
+    Never,
+}
+
+impl ConfigurationPolicy {
+    /// One that cannot be read is `watch`, which misses nothing.
+    pub fn interval(&self, state: Option<Compliance>) -> Interval {
+        // `lastEvaluated` has no fractions.
+        const SHORTEST: Duration = Duration::from_secs(1);
+        match self.spec.evaluation_interval.as_ref().and_then(|interval| interval.of(state)) {
+            Some("never") => Interval::Never,
+            text => text
+                .and_then(|text| text.parse::<SignedDuration>().ok())
+                .map_or(Interval::Watch, |every| Interval::Every(every.unsigned_abs().max(SHORTEST))),
+        }
+    }
+
+    /// Whether it would delete, at this moment, what it stops managing.
+    pub fn prunes(&self) -> bool {
+        self.spec.remediation_action == Remediation::Enforce
+            && self.spec.prune_object_behavior != Pruning::None
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -68,6 +110,13 @@ pub struct PerState {
     pub compliant: Option<String>,
     /// Applies in any other state.
     pub noncompliant: Option<String>,
+}
+
+impl PerState {
+    pub fn of(&self, state: Option<Compliance>) -> Option<&str> {
+        let text = if state == Some(Compliance::Compliant) { &self.compliant } else { &self.noncompliant };
+        text.as_deref().filter(|text| !text.is_empty())
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -137,7 +186,7 @@ pub enum Recreate {
     Always,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize, JsonSchema)]
 pub enum RecordDiff {
     Log,
     InStatus,
@@ -161,10 +210,13 @@ pub struct PolicyStatus {
     /// The verdict on each object template, in order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub compliancy_details: Vec<TemplateStatus>,
-    /// The objects that the policy manages.
+    /// The objects that the policy manages: at most 500, and violations first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub related_objects: Vec<RelatedObject>,
-    /// When an evaluation last changed this status.
+    /// How many more objects there are than relatedObjects has room for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub related_objects_omitted: Option<usize>,
+    /// When an evaluation last changed this status, or the interval last passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_evaluated: Option<Time>,
     /// The generation that was last evaluated.
@@ -253,6 +305,17 @@ pub struct ObjectName {
     pub metadata: NameAndNamespace,
 }
 
+impl ObjectName {
+    pub fn id(&self) -> ObjectId {
+        let NameAndNamespace { name, namespace } = self.metadata.clone();
+        ObjectId::at_version(
+            &self.api_version,
+            &self.kind,
+            Key { namespace: namespace.filter(|name| !name.is_empty()), name },
+        )
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct NameAndNamespace {
@@ -269,14 +332,18 @@ pub struct Properties {
     /// Whether this policy created the object with this UID.
     pub created_by_policy: bool,
     /// The object's UID.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub uid: String,
     /// How the object differs from its definition.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
+    /// The diff is of a repair that has been made.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub repaired: bool,
     /// The object matches once the API server's defaults are taken into account.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub matches_after_dry_run: bool,
-    /// The policy has never enforced this object, and so never deletes it.
+    /// The policy has never enforced this object by name.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub only_informed: bool,
 }

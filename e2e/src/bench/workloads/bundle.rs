@@ -26,8 +26,8 @@ impl Workload for Bundle {
         1000
     }
 
-    fn peer(&self) -> Option<Peer> {
-        Some(Peer::TrustManager)
+    fn peer(&self) -> Peer {
+        Peer::TrustManager
     }
 
     fn prepare(&self, world: &World, size: usize, for_peer: bool) -> Result<Vec<Phase>> {

@@ -8,18 +8,20 @@ use serde_json::Value;
 use super::{floor::Writes, observe::Goal, peers::Peer};
 use crate::{user::User, wait::until, world::World};
 
-pub const ALL: [&dyn Workload; 4] = [
+pub const ALL: [&dyn Workload; 6] = [
     &tenants::Tenants { auto_cert: false },
     &tenants::Tenants { auto_cert: true },
     &bundle::Bundle,
-    &policies::Policies,
+    &policies::Policies::Plain,
+    &policies::Policies::Templated,
+    &policies::Policies::Wide,
 ];
 
 pub trait Workload: Sync {
     fn name(&self) -> &'static str;
     fn binary(&self) -> &'static str;
     fn usual_size(&self) -> usize;
-    fn peer(&self) -> Option<Peer>;
+    fn peer(&self) -> Peer;
 
     /// Creates the inputs. The first phase's clock starts with the contender's process.
     fn prepare(&self, world: &World, size: usize, for_peer: bool) -> Result<Vec<Phase>>;

@@ -1,21 +1,33 @@
-//! Enforcing ConfigurationPolicies, each for one ConfigMap in a different namespace.
+//! Enforcing ConfigurationPolicies that put one ConfigMap into each namespace.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Drift, Phase, Workload, create_namespaces};
 use crate::{
     bench::{floor, observe::Goal, peers::Peer},
-    objects::configuration_policy,
+    objects::{config_map_template, configuration_policy},
     user::User,
-    world::{POLICIES, World},
+    world::{POLICIES, SYSTEM_NAMESPACE, World},
 };
 
-pub struct Policies;
+#[derive(PartialEq)]
+pub enum Policies {
+    /// One for each namespace.
+    Plain,
+    /// The same, with the value looked up in a ConfigMap.
+    Templated,
+    /// One for all the namespaces.
+    Wide,
+}
 
 impl Workload for Policies {
     fn name(&self) -> &'static str {
-        "policies"
+        match self {
+            Self::Plain => "policies",
+            Self::Templated => "policies-templated",
+            Self::Wide => "policy-wide",
+        }
     }
 
     fn binary(&self) -> &'static str {
@@ -26,15 +38,14 @@ impl Workload for Policies {
         1000
     }
 
-    fn peer(&self) -> Option<Peer> {
-        None
+    fn peer(&self) -> Peer {
+        Peer::ConfigPolicyController
     }
 
     fn prepare(&self, world: &World, size: usize, _: bool) -> Result<Vec<Phase>> {
-        let policies: Vec<_> = create_namespaces(world, size)?
-            .iter()
-            .map(|namespace| configuration_policy(namespace, namespace, "managed"))
-            .collect();
+        let namespaces = create_namespaces(world, size)?;
+        let policies = self.policies(&namespaces);
+        world.apply("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: source}, data: {value: wanted}}")?;
         world.apply_all(&policies)?;
         let goals = vec![
             Goal {
@@ -46,19 +57,27 @@ impl Workload for Policies {
             Goal {
                 kind: "ConfigurationPolicy",
                 name: None,
-                count: size,
+                count: policies.len(),
                 is_right: Box::new(|policy| policy.data["status"]["compliant"] == "Compliant"),
             },
         ];
-        // The object once, and one status.
+        // Each object once, and for each policy one Event and one status.
         let floor = Box::new(move |user: &User| {
-            let writes = |policy: &serde_json::Value| {
-                let object = &policy["spec"]["object-templates"][0]["objectDefinition"];
-                let related = json!({"object": {"apiVersion": "v1", "kind": "ConfigMap", "metadata": object["metadata"]}, "compliant": "Compliant"});
-                let status = json!({"compliant": "Compliant", "relatedObjects": [related], "conditions": floor::ready()});
-                Ok(vec![floor::create(user, object)?, floor::report(user, policy, "status", status)?])
-            };
-            policies.iter().map(writes).collect()
+            let mut all = Vec::new();
+            for (index, namespace) in namespaces.iter().enumerate() {
+                let object = &config_map_template(Some(namespace), "managed")["objectDefinition"];
+                let mut writes = vec![floor::create(user, object)?];
+                if let Some(policy) = policies.get(index) {
+                    let related = json!({"object": {"apiVersion": "v1", "kind": "ConfigMap", "metadata": object["metadata"]}, "compliant": "Compliant"});
+                    let status = json!({"compliant": "Compliant", "relatedObjects": [related], "conditions": floor::ready()});
+                    writes.extend([
+                        floor::create(user, &event(policy))?,
+                        floor::report(user, policy, "status", status)?,
+                    ]);
+                }
+                all.push(writes);
+            }
+            Ok(all)
         });
         Ok(vec![Phase { name: "cold start", trigger: Vec::new(), goals, floor }])
     }
@@ -71,4 +90,30 @@ impl Workload for Policies {
             field: "/data/value",
         }
     }
+}
+
+impl Policies {
+    fn policies(&self, namespaces: &[String]) -> Vec<Value> {
+        if *self == Self::Wide {
+            let mut policy = configuration_policy("wide", "", "");
+            policy["spec"]["namespaceSelector"] = json!({"include": ["load-*"]});
+            policy["spec"]["object-templates"] = json!([config_map_template(None, "managed")]);
+            return vec![policy];
+        }
+        let policy = |namespace: &String| {
+            let mut policy = configuration_policy(namespace, namespace, "managed");
+            if *self == Self::Templated {
+                policy["spec"]["object-templates"][0]["objectDefinition"]["data"]["value"] =
+                    r#"{{ fromConfigMap "default" "source" "value" | lower }}"#.into();
+            }
+            policy
+        };
+        namespaces.iter().map(policy).collect()
+    }
+}
+
+fn event(policy: &Value) -> Value {
+    let (name, metadata) = (&policy["metadata"]["name"], &policy["metadata"]);
+    let about = json!({"apiVersion": policy["apiVersion"], "kind": policy["kind"], "namespace": SYSTEM_NAMESPACE, "name": name});
+    json!({"apiVersion": "v1", "kind": "Event", "metadata": metadata, "involvedObject": about, "reason": "PolicyUpdate", "message": "Policy status is Compliant"})
 }

@@ -38,8 +38,8 @@ impl Workload for Tenants {
         100
     }
 
-    fn peer(&self) -> Option<Peer> {
-        Some(Peer::MinioOperator)
+    fn peer(&self) -> Peer {
+        Peer::MinioOperator
     }
 
     fn prepare(&self, world: &World, size: usize, for_peer: bool) -> Result<Vec<Phase>> {

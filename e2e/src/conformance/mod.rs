@@ -1,5 +1,7 @@
 //! `cargo e2e conformance DIR`: the replaced operators' own examples and CRDs, against ours.
 
+mod dryrun;
+
 use std::{
     collections::BTreeSet,
     fs,
@@ -83,6 +85,10 @@ impl Conformance {
             }
         }
         drop(world);
+        for case in dryrun::cases(&folder.join("configuration-policy"))? {
+            let how = if case.is_exact() { "exact output" } else { "same cause" };
+            tally.record(&format!("dryrun {}, {how}", name_of(&case.folder)), case.check());
+        }
         match &self.kes {
             Some(binary) => tally.record("a tenant with KES", kes::check(&fs::canonicalize(binary)?)),
             None => {

@@ -1,23 +1,39 @@
 //! Lays a definition over a live object. `musthave` removes nothing that the definition does not
 //! name, and `mustonlyhave` removes all of it. Either way, list items keep their places.
 
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+
 use base64::{Engine, engine::general_purpose::STANDARD};
 use common::objects::{metadata::LAST_APPLIED, quantity};
 use serde_json::{Map, Value};
 
+use super::api::{ComplianceType, ObjectTemplate};
+
 type Object = Map<String, Value>;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum Rule {
     AtLeast,
     Exactly,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub struct Rules {
     pub body: Rule,
     /// For labels and annotations.
     pub metadata: Rule,
+}
+
+impl Rules {
+    pub const AT_LEAST: Self = Self { body: Rule::AtLeast, metadata: Rule::AtLeast };
+
+    pub fn of(entry: &ObjectTemplate) -> Self {
+        let rule = |type_| if type_ == ComplianceType::MustOnlyHave { Rule::Exactly } else { Rule::AtLeast };
+        Self {
+            body: rule(entry.compliance_type),
+            metadata: rule(entry.metadata_compliance_type.unwrap_or(entry.compliance_type)),
+        }
+    }
 }
 
 /// How strings compare.
@@ -51,6 +67,28 @@ pub fn merge(live: &Object, definition: &Object, rules: Rules) -> Object {
     merged
 }
 
+/// Whether the fields that the definition names comply, judged with no server: what is empty
+/// counts as absent.
+pub fn fits(live: &Object, definition: &Object, rule: Rule) -> bool {
+    let merged = merge(live, definition, Rules { body: rule, metadata: rule });
+    let is_same = |field: &String| {
+        merged.get(field).and_then(without_empties) == live.get(field).and_then(without_empties)
+    };
+    comparable(definition).keys().all(is_same)
+}
+
+fn without_empties(value: &Value) -> Option<Value> {
+    let kept = match value {
+        Value::Object(fields) => {
+            fields.iter().filter_map(|(key, field)| Some((key.clone(), without_empties(field)?))).collect()
+        }
+        Value::Array(items) => items.iter().map(|item| without_empties(item).unwrap_or_default()).collect(),
+        scalar => scalar.clone(),
+    };
+    (!is_omitted_when_stored(&kept) && kept.as_object().is_none_or(|fields| !fields.is_empty()))
+        .then_some(kept)
+}
+
 /// A map that the definition leaves out is left alone, under either rule.
 fn overlay_metadata(live: &mut Object, defined: &Object, rule: Rule) {
     let is_bookkeeping = |key: &str| {
@@ -76,10 +114,11 @@ pub fn only_repeats_items(live: &Object, grown: &Object) -> bool {
         match (live, grown) {
             (Value::Object(live), Value::Object(grown)) => only_repeats_items(live, grown),
             (Value::Array(live), Value::Array(grown)) => {
-                grown.split_at_checked(live.len()).is_some_and(|(old, added)| {
-                    live.iter().zip(old).all(|(live, old)| repeats(live, old))
-                        && added.iter().all(|item| live.contains(item))
-                })
+                let mut unmet = live.iter().peekable();
+                grown
+                    .iter()
+                    .all(|item| unmet.next_if(|next| repeats(next, item)).is_some() || live.contains(item))
+                    && unmet.next().is_none()
             }
             _ => live == grown,
         }
@@ -97,15 +136,20 @@ fn comparable(definition: &Object) -> Object {
             annotations.remove(LAST_APPLIED);
         }
     }
-    fields.remove("apiVersion");
-    if fields.remove("kind").is_some_and(|kind| kind == "Secret")
+    fold_string_data(&mut fields);
+    fields.retain(|field, _| field != "apiVersion" && field != "kind");
+    fields
+}
+
+/// Moves a Secret's `stringData` into its `data`, as the server does.
+pub fn fold_string_data(fields: &mut Object) {
+    if fields.get("kind").is_some_and(|kind| kind == "Secret")
         && let Some(Value::Object(texts)) = fields.remove("stringData")
         && let Value::Object(data) = fields.entry("data").or_insert_with(|| Object::new().into())
     {
         let encode = |text: Value| text.as_str().map_or(text.clone(), |text| STANDARD.encode(text).into());
         data.extend(texts.into_iter().map(|(key, text)| (key, encode(text))));
     }
-    fields
 }
 
 fn overlay(live: &mut Value, defined: &Value, strings: Strings, rule: Rule) {
@@ -131,11 +175,12 @@ fn overlay_fields(live: &mut Object, defined: &Object, strings: Strings, rule: R
     }
 }
 
-/// A defined item that no live one satisfies updates its namesake, or is appended.
+/// A defined item that no live one satisfies updates its namesake, or else goes in after the item
+/// that it follows in the definition.
 fn overlay_list(live: &mut Vec<Value>, defined: &[Value], strings: Strings, rule: Rule) {
     let mut partners = pair(live, defined, strings);
-    let paired: std::collections::HashSet<_> = partners.iter().flatten().copied().collect();
-    let mut appended = Vec::new();
+    let paired: HashSet<_> = partners.iter().flatten().copied().collect();
+    let mut added = Vec::new();
     for (index, item) in defined.iter().enumerate().filter(|(index, _)| !paired.contains(index)) {
         let is_namesake = |candidate: &Value| name(item).is_some() && name(item) == name(candidate);
         match live
@@ -144,21 +189,22 @@ fn overlay_list(live: &mut Vec<Value>, defined: &[Value], strings: Strings, rule
             .find(|(candidate, partner)| partner.is_none() && is_namesake(candidate))
         {
             Some((_, partner)) => *partner = Some(index),
-            None => appended.push(without_nulls(item)),
+            None => added.push((index, without_nulls(item))),
         }
     }
-    let mut partners = partners.into_iter();
-    live.retain_mut(|item| {
-        let partner = partners.next().flatten();
+    let mut added = BTreeMap::from_iter(added);
+    let mut take_run = |first: usize| (first..).map_while(|index| added.remove(&index)).collect::<Vec<_>>();
+    let before = std::mem::replace(live, take_run(0));
+    for (mut item, partner) in before.into_iter().zip(partners) {
         if let Some(defined) = partner
             .filter(|index| rule == Rule::Exactly || !paired.contains(index))
             .and_then(|index| defined.get(index))
         {
-            overlay(item, defined, strings, rule);
+            overlay(&mut item, defined, strings, rule);
         }
-        partner.is_some() || rule == Rule::AtLeast
-    });
-    live.extend(appended);
+        live.extend((partner.is_some() || rule == Rule::AtLeast).then_some(item));
+        live.extend(partner.into_iter().flat_map(|index| take_run(index + 1)));
+    }
 }
 
 /// For each live item, the defined item that it satisfies, in a maximum one-to-one pairing.
@@ -186,8 +232,8 @@ fn pair(live: &[Value], defined: &[Value], strings: Strings) -> Vec<Option<usize
 /// list cannot overflow the stack.
 fn seat(item: usize, candidates: &[Vec<usize>], partners: &mut [Option<usize>]) {
     // For each live item reached: the defined item that would take it, and the place that it leaves.
-    let mut reached = std::collections::HashMap::new();
-    let mut unseated = std::collections::VecDeque::from([(item, None)]);
+    let mut reached = HashMap::new();
+    let mut unseated = VecDeque::from([(item, None)]);
     while let Some((mover, leaves)) = unseated.pop_front() {
         for &place in candidates.get(mover).into_iter().flatten() {
             if reached.contains_key(&place) {
@@ -269,127 +315,4 @@ fn without_nulls(value: &Value) -> Value {
 }
 
 #[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use serde_json::json;
-
-    use super::*;
-
-    const AT_LEAST: Rules = Rules { body: Rule::AtLeast, metadata: Rule::AtLeast };
-    const EXACTLY: Rules = Rules { body: Rule::Exactly, metadata: Rule::Exactly };
-
-    fn merged(live: &Value, defined: &Value) -> Value {
-        merged_by(AT_LEAST, live, defined)
-    }
-
-    fn merged_by(rules: Rules, live: &Value, defined: &Value) -> Value {
-        let wrap = |value: &Value| Object::from_iter([("spec".to_owned(), value.clone())]);
-        merge(&wrap(live), &wrap(defined), rules).remove("spec").unwrap_or_default()
-    }
-
-    #[test]
-    fn what_complies_is_left_alone() {
-        for (live, defined) in [
-            (json!(["y", "z", "x"]), json!(["x", "y"])),
-            (json!(["x"]), json!([])),
-            (json!({"memory": "1024Mi"}), json!({"memory": "1Gi"})),
-            (json!({"a": true, "b": "1"}), json!({"a": "true", "b": 1})),
-            (json!({"map": {"k": 1}}), json!({"map": null, "absent": null})),
-            (json!([{"k": 1, "j": 2}, {"k": 1, "j": 3}]), json!([{"k": 1}, {"k": 1, "j": 2}])),
-            (json!([{"port": 1}]), json!([{"port": 1, "readOnly": false}])),
-        ] {
-            assert_eq!(merged(&live, &defined), live, "{defined}");
-        }
-    }
-
-    #[test]
-    fn what_differs_is_repaired_in_place() {
-        for (live, defined, expected) in [
-            (json!(["x"]), json!(["x", "x"]), json!(["x", "x"])),
-            (json!({"version": "1.1"}), json!({"version": "1.10"}), json!({"version": "1.10"})),
-            (json!({"gone": 1, "kept": 2}), json!({"gone": null}), json!({"kept": 2})),
-            (
-                json!({"labels": {"v": "1.1"}}),
-                json!({"labels": {"v": "1.10"}}),
-                json!({"labels": {"v": "1.10"}}),
-            ),
-            (
-                json!([{"name": "a"}, {"name": "b", "v": 1, "w": 1}]),
-                json!([{"name": "b", "v": 2}]),
-                json!([{"name": "a"}, {"name": "b", "v": 2, "w": 1}]),
-            ),
-        ] {
-            assert_eq!(merged(&live, &defined), expected, "{defined}");
-        }
-    }
-
-    #[test]
-    fn a_secrets_text_is_compared_with_its_data() {
-        let object = |value: Value| value.as_object().unwrap().clone();
-        let live = object(json!({"kind": "Secret", "data": {"a": "eA==", "b": "eQ=="}}));
-        assert_eq!(
-            merge(&live, &object(json!({"kind": "Secret", "stringData": {"a": "x"}})), AT_LEAST),
-            live
-        );
-    }
-
-    #[test]
-    fn mustonlyhave_removes_the_rest_but_keeps_order_and_bookkeeping() {
-        let object = |value: Value| value.as_object().unwrap().clone();
-        let annotations = json!({LAST_APPLIED: "{}", "extra": "x"});
-        let live = object(
-            json!({"metadata": {"labels": {"a": "b"}, "annotations": annotations}, "list": ["y", "z", "x"], "other": 1, "status": 2}),
-        );
-        let defined = object(json!({"metadata": {"annotations": {}}, "list": ["x", "y"]}));
-        let expected = json!({"metadata": {"labels": {"a": "b"}, "annotations": {LAST_APPLIED: "{}"}}, "list": ["y", "x"], "status": 2});
-        assert_eq!(merge(&live, &defined, EXACTLY), object(expected));
-    }
-
-    /// Equal but for the order of lists.
-    fn sorted(value: &Value) -> Value {
-        match value {
-            Value::Array(items) => {
-                let mut items: Vec<_> = items.iter().map(sorted).collect();
-                items.sort_by_key(Value::to_string);
-                items.into()
-            }
-            Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), sorted(field))).collect(),
-            scalar => scalar.clone(),
-        }
-    }
-
-    fn values() -> impl Strategy<Value = Value> {
-        let scalar = prop_oneof![(1..3).prop_map(Value::from), "[xy]".prop_map(Value::from)];
-        scalar.prop_recursive(3, 20, 3, |inner| {
-            prop_oneof![
-                prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
-                prop::collection::btree_map("a|b|name", inner, 0..3).prop_map(Value::from_iter),
-            ]
-        })
-    }
-
-    proptest! {
-        #![proptest_config(common::seeded!())]
-
-        #[test]
-        fn enforcing_complies_and_doing_it_again_changes_nothing(live in values(), defined in values()) {
-            let once = merged(&live, &defined);
-            prop_assert!(satisfies(&once, &defined, Strings::Quantities));
-            prop_assert_eq!(merged(&once, &defined), once);
-        }
-
-        #[test]
-        fn mustonlyhave_leaves_the_definition_and_nothing_else(live in values(), defined in values()) {
-            let once = merged_by(EXACTLY, &live, &defined);
-            prop_assert_eq!(sorted(&once), sorted(&defined));
-            prop_assert_eq!(merged_by(EXACTLY, &once, &defined), once);
-        }
-
-        #[test]
-        fn nothing_that_is_not_named_is_removed(kept in values(), live in values(), defined in values()) {
-            let once = merged(&json!({"kept": kept, "list": [live]}), &json!({"list": [defined]}));
-            prop_assert_eq!(&once["kept"], &kept);
-            prop_assert!(name(&live).is_some() || once["list"][0] == live);
-        }
-    }
-}
+mod tests;

@@ -1,0 +1,185 @@
+//! Keeps values that come from Secrets out of everything that is shown.
+
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use serde_json::Value;
+
+use super::definition::Fields;
+
+const MASK: &str = "<masked>";
+const MASK_OF_OTHER: &str = "<masked, differs>";
+/// A shorter value occurs in any message by chance, and masking it there would give it away.
+const SHORTEST_IN_TEXT: usize = 4;
+
+#[derive(Clone, Default)]
+pub struct Secrets {
+    /// The longest first, so that no part of one is left when another is masked.
+    values: BTreeSet<(Reverse<usize>, String)>,
+    /// A Secret was read, or a value decrypted.
+    pub is_sensitive: bool,
+}
+
+impl Secrets {
+    pub fn add(&mut self, value: &str) {
+        // Errors quote values, and YAML may have taken a final newline away.
+        let quoted = Value::from(value).to_string();
+        for form in
+            [value, value.trim(), quoted.trim_matches('"')].into_iter().filter(|form| !form.is_empty())
+        {
+            self.values.insert((Reverse(form.len()), form.to_owned()));
+        }
+    }
+
+    /// Adds what a Secret holds, both encoded and not.
+    pub fn add_values_of(&mut self, secret: &Fields) {
+        self.is_sensitive = true;
+        let values =
+            |field| secret.get(field).and_then(Value::as_object).into_iter().flat_map(|map| map.values());
+        for text in values("stringData").filter_map(Value::as_str) {
+            self.add(text);
+            self.add(&STANDARD.encode(text));
+        }
+        for encoded in values("data").filter_map(Value::as_str) {
+            self.add(encoded);
+            self.add(&String::from_utf8_lossy(&STANDARD.decode(encoded).unwrap_or_default()));
+        }
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.values.extend(other.values.iter().cloned());
+        self.is_sensitive |= other.is_sensitive;
+    }
+
+    pub fn mask(&self, text: String) -> String {
+        let long_enough = self.values.iter().take_while(|(length, _)| length.0 >= SHORTEST_IN_TEXT);
+        long_enough.fold(
+            text,
+            |text, (_, value)| if text.contains(value) { text.replace(value, MASK) } else { text },
+        )
+    }
+
+    /// Masks an object and what it should be, so that they still differ in the same places. Where
+    /// a secret belongs, what is there now is most likely its predecessor.
+    pub fn mask_pair(&self, live: &mut Fields, wanted: &mut Fields) {
+        let is_secret = live.get("kind").is_some_and(|kind| kind == "Secret");
+        for (field, wanted) in
+            wanted.iter_mut().filter(|(field, _)| !matches!(field.as_str(), "apiVersion" | "kind"))
+        {
+            self.mask_places(
+                live.get_mut(field),
+                wanted,
+                is_secret && field != "metadata" && field != "type",
+            );
+        }
+        if let Some(data) = live.get_mut("data").filter(|_| is_secret) {
+            mask_all(data);
+        }
+    }
+
+    fn mask_places(&self, mut live: Option<&mut Value>, wanted: &mut Value, is_secret: bool) {
+        match wanted {
+            Value::Object(fields) => {
+                for (key, wanted) in fields {
+                    self.mask_places(
+                        live.as_deref_mut().and_then(|live| live.get_mut(key)),
+                        wanted,
+                        is_secret,
+                    );
+                }
+            }
+            Value::Array(items) if items.iter().all(|item| item.get("name").is_some()) => {
+                for item in items {
+                    let live = live.as_deref_mut().and_then(Value::as_array_mut);
+                    let namesake = live
+                        .and_then(|live| live.iter_mut().find(|live| live.get("name") == item.get("name")));
+                    self.mask_places(namesake, item, is_secret);
+                }
+            }
+            _ if is_secret || self.is_in(wanted) => {
+                let differs = live.as_deref() != Some(wanted);
+                live.into_iter().for_each(mask_all);
+                mask_all(wanted);
+                if differs {
+                    *wanted = MASK_OF_OTHER.into();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn is_in(&self, value: &Value) -> bool {
+        let holds = |text: &str| {
+            self.values.iter().any(|(length, secret)| {
+                text == secret || length.0 >= SHORTEST_IN_TEXT && text.contains(secret)
+            })
+        };
+        match value {
+            Value::Array(items) => items.iter().any(|item| self.is_in(item)),
+            Value::Object(fields) => fields.values().any(|field| self.is_in(field)),
+            Value::String(text) => holds(text),
+            scalar => holds(&scalar.to_string()),
+        }
+    }
+}
+
+fn mask_all(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(mask_all),
+        Value::Object(fields) => fields.values_mut().for_each(mask_all),
+        scalar => *scalar = MASK.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn masked(secrets: &Secrets, live: Value, wanted: Value) -> [Value; 2] {
+        let [mut live, mut wanted] = [live, wanted].map(|value| value.as_object().unwrap().clone());
+        secrets.mask_pair(&mut live, &mut wanted);
+        [live.into(), wanted.into()]
+    }
+
+    #[test]
+    fn a_secrets_keys_show_and_its_values_do_not() {
+        let secret = |data| json!({"kind": "Secret", "data": data});
+        assert_eq!(
+            masked(
+                &Secrets::default(),
+                secret(json!({"same": "a", "changed": "b", "removed": "c"})),
+                secret(json!({"same": "a", "changed": "d"}))
+            ),
+            [
+                secret(json!({"same": MASK, "changed": MASK, "removed": MASK})),
+                secret(json!({"same": MASK, "changed": MASK_OF_OTHER}))
+            ]
+        );
+    }
+
+    #[test]
+    fn the_value_that_a_secret_replaces_is_masked_too() {
+        let mut secrets = Secrets::default();
+        secrets.add("new-password");
+        let pod =
+            |env: &str, args| json!({"env": [{"name": "A", "value": env}], "args": args, "image": "plain"});
+        let [live, wanted] = masked(
+            &secrets,
+            pod("old-password", json!(["-p=old-password"])),
+            pod("new-password", json!(["-p=new-password", "-p=old-password"])),
+        );
+        assert_eq!([live, wanted], [pod(MASK, json!([MASK])), pod(MASK_OF_OTHER, json!(MASK_OF_OTHER))]);
+    }
+
+    #[test]
+    fn text_loses_a_value_in_each_of_its_spellings() {
+        let mut secrets = Secrets::default();
+        secrets.add_values_of(json!({"stringData": {"a": "two\nlines", "b": "e"}}).as_object().unwrap());
+        assert_eq!(
+            secrets.mask(r#"refused "two\nlines" or dHdvCmxpbmVz"#.into()),
+            r#"refused "<masked>" or <masked>"#
+        );
+    }
+}
