@@ -796,6 +796,12 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              lastEvaluatedNamespaces:
+                description: >-
+                  A digest of the namespaces that were selected then, if the policy has an
+                  interval.
+                nullable: true
+                type: string
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
@@ -853,9 +859,10 @@ spec:
                         onlyInformed:
                           description: The policy has never enforced this object by name.
                           type: boolean
-                        repaired:
-                          description: The diff is of a repair that has been made.
-                          type: boolean
+                        repairedAt:
+                          description: The resourceVersion that a repair made, if the diff is of that repair.
+                          nullable: true
+                          type: string
                         uid:
                           description: The object's UID.
                           type: string

@@ -21,6 +21,8 @@ pub enum InvalidSelection {
     Pattern(String),
     #[error("nothing can have the label {0:?}; correct it")]
     Label(String),
+    #[error("{0:?} is not a valid label selector operator")]
+    Operator(String),
     #[error(transparent)]
     Labels(#[from] ParseExpressionError),
 }
@@ -61,6 +63,10 @@ impl Selection {
 /// Refuses what the API server would, so that the selector is safe to send as text.
 pub fn label_selector(labels: LabelSelector) -> Result<Selector, InvalidSelection> {
     let expressions = labels.match_expressions.iter().flatten();
+    let is_known = |operator: &str| matches!(operator, "In" | "NotIn" | "Exists" | "DoesNotExist");
+    if let Some(unknown) = expressions.clone().find(|each| !is_known(&each.operator)) {
+        return Err(InvalidSelection::Operator(unknown.operator.clone()));
+    }
     let in_expressions = expressions.flat_map(|each| {
         each.values.iter().flatten().map(String::as_str).chain([""]).map(|value| (&each.key, value))
     });

@@ -19,7 +19,7 @@ crate::scenarios! {
     ControlPlane uninstalling_the_crd_prunes_nothing,
 }
 
-const POLICY: &str = "ConfigurationPolicy";
+pub const POLICY: &str = "ConfigurationPolicy";
 pub const P: &str = "ballast-system/p";
 
 /// Applies the policy `p`, for ConfigMaps in the selected namespaces, and waits for it.
@@ -34,13 +34,21 @@ fn manage(world: &World, pruning: Option<&str>, namespaces: &[&str], config_maps
     world.wait_ready(POLICY, P).map(drop)
 }
 
-fn remove_policy(world: &mut World) -> Result<()> {
+/// Applies the enforcing policy `p`.
+pub fn put_policy(world: &World, spec: Value) -> Result<()> {
+    let mut policy = policy("p", "", "");
+    policy["spec"] = spec;
+    policy["spec"]["remediationAction"] = "enforce".into();
+    world.apply_all([&policy])
+}
+
+pub fn remove_policy(world: &mut World) -> Result<()> {
     world.delete(POLICY, P)?;
     world.wait_gone(POLICY, P)?;
     world.settle()
 }
 
-fn users_own(world: &World, namespace: &str, name: &str) -> Result<()> {
+pub fn users_own(world: &World, namespace: &str, name: &str) -> Result<()> {
     world.apply(&format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{namespace: {namespace}, name: {name}}}, data: {{mine: kept}}}}"))
 }
 
@@ -80,7 +88,10 @@ fn a_policy_informs_and_then_enforces(world: &mut World) -> Result<()> {
         .map(|related| &related["properties"]["createdByPolicy"])
         .collect();
     assert_eq!(created, [true, false, true]);
-    assert!(text(&status["history"][1]["message"]).contains("[differs] was updated successfully"));
+    assert!(
+        text(&status["history"][1]["message"]).contains("[differs] was updated successfully"),
+        "{status}"
+    );
     assert_eq!(
         world.get("ConfigMap", "default/differs")?["data"],
         json!({"mine": "kept", "value": "wanted"})
@@ -276,7 +287,9 @@ fn a_policy_elsewhere_has_only_its_accounts_rights(world: &mut World) -> Result<
     world.wait_until(POLICY, "team/theirs", |policy| policy["metadata"]["finalizers"].is_array())?;
     ["edit", "view"].iter().try_for_each(|role| world.delete("RoleBinding", &format!("team/{role}")))?;
     world.delete(POLICY, "team/theirs")?;
-    world.wait_reason(POLICY, "team/theirs", "PermissionMissing")?;
+    world.wait_until(POLICY, "team/theirs", |policy| {
+        ready_message(policy).contains("Failed to delete objects")
+    })?;
     world.delete("Namespace", "team")?;
     world.wait_gone("Namespace", "team")?;
 

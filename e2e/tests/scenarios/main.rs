@@ -6,6 +6,9 @@
 mod cluster;
 mod configuration;
 mod intents;
+mod policy_reports;
+mod policy_safety;
+mod policy_templates;
 mod process;
 mod rotation;
 mod takeover;
@@ -70,6 +73,9 @@ fn main() -> Result<ExitCode> {
         trust::all,
         trust_bundles::all,
         configuration::all,
+        policy_templates::all,
+        policy_safety::all,
+        policy_reports::all,
         intents::all,
     ];
     let mut unmet = Vec::new();

@@ -222,6 +222,9 @@ pub struct PolicyStatus {
     /// The generation that was last evaluated.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_evaluated_generation: Option<i64>,
+    /// A digest of the namespaces that were selected then, if the policy has an interval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_evaluated_namespaces: Option<String>,
     /// The last ten compliance messages, newest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
@@ -337,9 +340,9 @@ pub struct Properties {
     /// How the object differs from its definition.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
-    /// The diff is of a repair that has been made.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub repaired: bool,
+    /// The resourceVersion that a repair made, if the diff is of that repair.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repaired_at: Option<String>,
     /// The object matches once the API server's defaults are taken into account.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub matches_after_dry_run: bool,

@@ -8,13 +8,12 @@ mod schedule;
 
 use std::{
     collections::HashMap,
-    hash::BuildHasher,
     time::{Duration, Instant},
 };
 
 use common::{
     api::{Key, Kind, Permission, Verb},
-    objects::text::some_of,
+    objects::text::{digest, some_of},
     process::{ObjectMetrics, Runtime},
     reconcile::{Class, Failure, Notice, Pass, Progress, Reconciler, Turn},
 };
@@ -28,7 +27,6 @@ use super::{
     api::{Compliance, ConfigurationPolicy, Interval, PolicyStatus, Pruning, Remediation},
     cluster::{Cluster, Live, Watches},
     compare::Memo,
-    definition::HASHER,
     enforce::Enforcement,
     evaluate::{Evaluator, Settings},
     fights::Fights,
@@ -83,8 +81,8 @@ struct Policies {
 struct Memory {
     generation: Option<i64>,
     memo: Memo,
-    /// A digest of the selected namespaces, for a policy with an interval.
-    selection: Option<u64>,
+    /// A digest of the namespaces that this pass selects, for a policy with an interval.
+    selection: Option<String>,
     /// The last pass left something that must not wait for the interval.
     is_unfinished: bool,
     follow_ups: u8,
@@ -108,10 +106,11 @@ impl Reconciler for Policies {
         let (key, status) = (Key::of(&policy.metadata), policy.status.clone().unwrap_or_default());
         let cluster = Cluster::Live(self.live(pass, policy, true)?);
         let selected = selected_namespaces(policy, &cluster, &self.settings).await.ok().flatten();
-        let selection = selected.map(|selected| HASHER.hash_one(selected));
+        let selection = selected.map(|selected| digest(selected.join(" ")));
         let mut memories = self.memories.lock();
         let memory = memories.entry(key.clone()).or_default();
-        memory.is_unfinished |= std::mem::replace(&mut memory.selection, selection) != selection;
+        memory.is_unfinished |= selection != status.last_evaluated_namespaces;
+        memory.selection = selection;
         match schedule::due(policy, &status, pass.now()) {
             _ if memory.is_unfinished => return Ok(Turn::Act),
             Due::Now | Due::IntervalHasPassed => return Ok(Turn::Act),
@@ -215,6 +214,7 @@ impl Policies {
             status.last_evaluated = Some(Time(pass.now()));
         }
         self.report(&live, policy, &evaluation, &inventory, status).await?;
+        status.last_evaluated_namespaces = memory.selection.take();
         self.notice_fights(pass, &key, status, memory);
         plan_next_pass(&live, policy, &evaluation, status, memory);
         Failure::worst(failures)?;

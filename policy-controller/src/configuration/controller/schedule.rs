@@ -19,7 +19,6 @@ pub fn due(policy: &ConfigurationPolicy, status: &PolicyStatus, now: Timestamp) 
     // The framework clears the state to ask for an evaluation.
     let is_stale = status.compliant.is_none()
         || status.last_evaluated_generation != policy.metadata.generation
-        || status.standard.observed_generation != policy.metadata.generation
         || status.standard.is_paused()
         || policy.metadata.deletion_timestamp.is_some();
     match (policy.interval(status.compliant), &status.last_evaluated) {
@@ -45,7 +44,7 @@ mod tests {
     fn the_interval_follows_the_state_and_yields_to_an_edit() {
         let due_at = |second, state: Option<&str>, generation| {
             let policy = json!({"metadata": {"generation": generation}, "spec": {"evaluationInterval": {"compliant": "never", "noncompliant": "1m30s"}}});
-            let status = json!({"compliant": state, "lastEvaluated": "1970-01-01T00:00:00Z", "lastEvaluatedGeneration": 1, "observedGeneration": 1});
+            let status = json!({"compliant": state, "lastEvaluated": "1970-01-01T00:00:00Z", "lastEvaluatedGeneration": 1});
             due(
                 &serde_json::from_value(policy).unwrap(),
                 &serde_json::from_value(status).unwrap(),

@@ -160,7 +160,7 @@ fn overlay(live: &mut Value, defined: &Value, strings: Strings, rule: Rule) {
         }
         (Value::Array(live), Value::Array(defined)) => overlay_list(live, defined, strings, rule),
         (live, _) if same_scalar(live, defined, strings) => {}
-        (live, _) => *live = without_nulls(defined),
+        (live, _) => *live = as_new(defined, strings),
     }
 }
 
@@ -168,9 +168,11 @@ fn overlay_fields(live: &mut Object, defined: &Object, strings: Strings, rule: R
     for (key, defined) in defined {
         match (live.get_mut(key), defined) {
             (Some(Value::Object(_)), Value::Null) if rule == Rule::AtLeast => {}
+            // A map of text cannot hold a null. Elsewhere the server drops one that it cannot keep.
+            (Some(found), Value::Null) if strings == Strings::Quantities => *found = Value::Null,
             (_, Value::Null) => drop(live.remove(key)),
             (Some(found), _) => overlay(found, defined, strings_under(key, strings), rule),
-            (None, _) => drop(live.insert(key.clone(), without_nulls(defined))),
+            (None, _) => drop(live.insert(key.clone(), as_new(defined, strings_under(key, strings)))),
         }
     }
 }
@@ -189,7 +191,7 @@ fn overlay_list(live: &mut Vec<Value>, defined: &[Value], strings: Strings, rule
             .find(|(candidate, partner)| partner.is_none() && is_namesake(candidate))
         {
             Some((_, partner)) => *partner = Some(index),
-            None => added.push((index, without_nulls(item))),
+            None => added.push((index, as_new(item, strings))),
         }
     }
     let mut added = BTreeMap::from_iter(added);
@@ -308,10 +310,15 @@ fn name(item: &Value) -> Option<&str> {
     item.get("name")?.as_str().filter(|name| !name.is_empty())
 }
 
-fn without_nulls(value: &Value) -> Value {
-    let mut value = value.clone();
-    common::objects::manifests::drop_nulls(&mut value);
-    value
+fn as_new(defined: &Value, strings: Strings) -> Value {
+    match defined {
+        Value::Object(fields) => {
+            let kept = fields.iter().filter(|(_, field)| strings == Strings::Quantities || !field.is_null());
+            kept.map(|(key, field)| (key.clone(), as_new(field, strings_under(key, strings)))).collect()
+        }
+        Value::Array(items) => items.iter().map(|item| as_new(item, strings)).collect(),
+        scalar => scalar.clone(),
+    }
 }
 
 #[cfg(test)]

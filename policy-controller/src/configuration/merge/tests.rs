@@ -40,7 +40,8 @@ fn what_differs_is_repaired_in_place() {
         (json!(["x"]), json!(["x", "x"]), json!(["x", "x"])),
         (json!(["run", "--level", "1"]), json!(["--level", "2"]), json!(["run", "--level", "2", "1"])),
         (json!({"version": "1.1"}), json!({"version": "1.10"}), json!({"version": "1.10"})),
-        (json!({"gone": 1, "kept": 2}), json!({"gone": null}), json!({"kept": 2})),
+        (json!({"unset": 1, "kept": 2}), json!({"unset": null}), json!({"unset": null, "kept": 2})),
+        (json!({"labels": {"gone": "a"}}), json!({"labels": {"gone": null}}), json!({"labels": {}})),
         (json!({"labels": {"v": "1.1"}}), json!({"labels": {"v": "1.10"}}), json!({"labels": {"v": "1.10"}})),
         (
             json!([{"name": "a"}, {"name": "b", "v": 1, "w": 1}]),

@@ -90,14 +90,19 @@ fn properties(
         .get(id)
         .filter(|_| finding.live.is_some() || matches!(finding.verdict, Verdict::Failed(_)))?;
     let uid = item.uid.clone()?;
-    // The diff of a repair stays for as long as the repair holds.
+    // The diff of a repair stays until the object changes again.
+    let version = finding.live.as_ref().and_then(|live| live.metadata.resource_version.clone());
     let of_repair = before.filter(|before| {
-        is_same_spec && before.repaired && before.uid == uid && finding.verdict == Verdict::Matches
+        is_same_spec
+            && version.is_some()
+            && before.repaired_at == version
+            && finding.verdict == Verdict::Matches
     });
     Some(Properties {
         created_by_policy: item.created,
         uid,
-        repaired: of_repair.is_some() || finding.verdict == Verdict::Updated && finding.diff.is_some(),
+        repaired_at: version
+            .filter(|_| of_repair.is_some() || finding.verdict == Verdict::Updated && finding.diff.is_some()),
         diff: finding.diff.clone().or(of_repair.and_then(|before| before.diff)),
         matches_after_dry_run: finding.after_dry_run,
         only_informed: item.hold != Hold::Named,

@@ -45,7 +45,11 @@ pub fn check(source: &str) -> Result<String, Cause> {
         rest = after;
     }
     checked.push_str(rest);
-    if open.is_empty() { Ok(checked) } else { Err(at_end(&checked, Fault::Invalid("missing {{end}}"))) }
+    if open.is_empty() {
+        Ok(checked)
+    } else {
+        Err(at_end(&checked, Fault::Invalid("no {{end}} before the unexpected EOF")))
+    }
 }
 
 fn content(action: &str) -> &str {

@@ -65,6 +65,8 @@ pub enum Fault {
     Call { function: String, fault: Box<Fault> },
     #[error("wrong number of arguments: {0}")]
     Arity(usize),
+    #[error("wrong number of args for {function}: want {want} got {got}")]
+    Arguments { function: String, want: String, got: usize },
     #[error("expected {expected}, got {got}")]
     Type { expected: &'static str, got: &'static str },
     #[error("cannot compare {0} with {1}")]

@@ -122,6 +122,17 @@ const fn passes(names: &'static str, arity: RangeInclusive<usize>, body: Body) -
 
 impl Function {
     pub fn call(&self, name: &str, arguments: &[Value], session: &mut Session) -> Outcome {
+        let (got, fewest, most) = (arguments.len(), *self.arity.start(), *self.arity.end());
+        if !self.arity.contains(&got) {
+            let want = if fewest == most {
+                most.to_string()
+            } else if got < fewest {
+                format!("at least {fewest}")
+            } else {
+                format!("at most {most}")
+            };
+            return Err(Fault::Arguments { function: name.to_owned(), want, got });
+        }
         self.checked(arguments, session).map_err(|fault| Fault::Call {
             function: name.to_owned(),
             fault: session.secrets.mask(fault).into(),
@@ -129,9 +140,6 @@ impl Function {
     }
 
     fn checked(&self, arguments: &[Value], session: &mut Session) -> Outcome {
-        if !self.arity.contains(&arguments.len()) {
-            return Err(Fault::Arity(arguments.len()));
-        }
         if self.derives {
             Value::check_walkable(arguments)?;
         }
