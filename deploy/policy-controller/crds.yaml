@@ -252,6 +252,30 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              intents:
+                description: What enforces each named intent, or why nothing does.
+                items:
+                  properties:
+                    enforced:
+                      description: >-
+                        Whether something enforces it, or audits it if that is its action, for every
+                        selected pod.
+                      type: boolean
+                    engines:
+                      description: The engines that do so.
+                      items:
+                        type: string
+                      type: array
+                    name:
+                      description: The SecurityIntent's name.
+                      type: string
+                    notes:
+                      description: Why any other engine does not, and what you may not expect.
+                      items:
+                        type: string
+                      type: array
+                  type: object
+                type: array
               lastUpdated:
                 description: When the status last changed.
                 format: date-time
@@ -279,6 +303,212 @@ spec:
         required:
         - spec
         title: SecurityIntentBinding
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clustersecurityintentbindings.intent.security.nimbus.com
+spec:
+  group: intent.security.nimbus.com
+  names:
+    kind: ClusterSecurityIntentBinding
+    plural: clustersecurityintentbindings
+    shortNames:
+    - csib
+    singular: clustersecurityintentbinding
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.status
+      name: Status
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.numberOfBoundIntents
+      name: Intents
+      type: integer
+    - jsonPath: .status.numberOfNimbusPolicies
+      name: NimbusPolicies
+      type: integer
+    - jsonPath: .status.clusterNimbusPolicy
+      name: ClusterNimbusPolicy
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Applies intents to pods in the selected namespaces.
+        properties:
+          spec:
+            properties:
+              cel:
+                description: CEL expressions over a pod's labels, which narrow the selector.
+                items:
+                  type: string
+                type: array
+              intents:
+                description: The SecurityIntents to apply. They may be created later.
+                items:
+                  properties:
+                    name:
+                      description: The name of a SecurityIntent.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              selector:
+                description: The pods to protect.
+                properties:
+                  nodeSelector:
+                    description: "It must be empty: no engine can select pods by their node."
+                    properties:
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: Labels that must all be present.
+                        type: object
+                    type: object
+                  nsSelector:
+                    description: Chooses the namespaces.
+                    properties:
+                      excludeNames:
+                        description: All namespaces but these.
+                        items:
+                          type: string
+                        type: array
+                      matchNames:
+                        description: These namespaces, or * alone for all.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  workloadSelector:
+                    description: Chooses pods by label. With no labels it chooses every pod.
+                    properties:
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: Labels that must all be present.
+                        type: object
+                    type: object
+                type: object
+            required:
+            - intents
+            type: object
+          status:
+            description: What the controller last found.
+            nullable: true
+            properties:
+              boundIntents:
+                description: The named intents that exist.
+                items:
+                  type: string
+                type: array
+              clusterNimbusPolicy:
+                description: The generated ClusterNimbusPolicy, if there is one.
+                type: string
+              conditions:
+                description: >-
+                  Ready is always present. Reconciling, Stalled and Paused appear while they are
+                  true.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last flipped.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the fix, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that the condition describes.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              intents:
+                description: What enforces each named intent, or why nothing does.
+                items:
+                  properties:
+                    enforced:
+                      description: >-
+                        Whether something enforces it, or audits it if that is its action, for every
+                        selected pod.
+                      type: boolean
+                    engines:
+                      description: The engines that do so.
+                      items:
+                        type: string
+                      type: array
+                    name:
+                      description: The SecurityIntent's name.
+                      type: string
+                    notes:
+                      description: Why any other engine does not, and what you may not expect.
+                      items:
+                        type: string
+                      type: array
+                  type: object
+                type: array
+              lastUpdated:
+                description: When the status last changed.
+                format: date-time
+                nullable: true
+                type: string
+              nimbusPolicyNamespaces:
+                description: The namespaces that have one.
+                items:
+                  type: string
+                type: array
+              numberOfBoundIntents:
+                description: How many of the named intents exist.
+                format: uint
+                minimum: 0.0
+                type: integer
+              numberOfNimbusPolicies:
+                description: How many namespaces have a generated NimbusPolicy.
+                format: uint
+                minimum: 0.0
+                type: integer
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              status:
+                description: >-
+                  Created, or ValidationFail while the selector is refused. Ready says whether it
+                  is enforced.
+                type: string
+            type: object
+        required:
+        - spec
+        title: ClusterSecurityIntentBinding
         type: object
     served: true
     storage: true
@@ -357,10 +587,25 @@ spec:
               selector:
                 description: The pods that the rules apply to.
                 properties:
+                  matchExpressions:
+                    items:
+                      properties:
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                        values:
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
                   matchLabels:
                     additionalProperties:
                       type: string
-                    description: Labels that must all be present.
                     type: object
                 type: object
             required:
@@ -373,6 +618,11 @@ spec:
             properties:
               adapterPolicies:
                 description: The policies that enforce the rules, each as KIND/NAME.
+                items:
+                  type: string
+                type: array
+              admissionPolicies:
+                description: The ValidatingAdmissionPolicies that do so too.
                 items:
                   type: string
                 type: array
@@ -436,6 +686,205 @@ spec:
         required:
         - spec
         title: NimbusPolicy
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusternimbuspolicies.intent.security.nimbus.com
+spec:
+  group: intent.security.nimbus.com
+  names:
+    kind: ClusterNimbusPolicy
+    plural: clusternimbuspolicies
+    shortNames:
+    - cwnp
+    singular: clusternimbuspolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.status
+      name: Status
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.numberOfAdapterPolicies
+      name: Policies
+      type: integer
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          The intents in force across namespaces. It is generated from a cluster binding,
+          and edits are undone.
+        properties:
+          spec:
+            properties:
+              nodeSelector:
+                description: Always empty.
+                properties:
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: Labels that must all be present.
+                    type: object
+                type: object
+              nsSelector:
+                description: The namespaces that the rules apply in.
+                properties:
+                  excludeNames:
+                    description: All namespaces but these.
+                    items:
+                      type: string
+                    type: array
+                  matchNames:
+                    description: These namespaces, or * alone for all.
+                    items:
+                      type: string
+                    type: array
+                type: object
+              rules:
+                description: One for each bound intent, in the binding's order.
+                items:
+                  properties:
+                    description:
+                      description: The intent's description.
+                      nullable: true
+                      type: string
+                    id:
+                      description: The intent's id.
+                      type: string
+                    rule:
+                      description: What the intent asks for.
+                      properties:
+                        action:
+                          description: The intent's action.
+                          type: string
+                        params:
+                          additionalProperties:
+                            items:
+                              type: string
+                            type: array
+                          description: The intent's params.
+                          type: object
+                      required:
+                      - action
+                      type: object
+                    type:
+                      description: Not used.
+                      nullable: true
+                      type: string
+                  required:
+                  - id
+                  - rule
+                  type: object
+                type: array
+              workloadSelector:
+                description: The pods that the rules apply to.
+                properties:
+                  matchExpressions:
+                    items:
+                      properties:
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                        values:
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                type: object
+            required:
+            - rules
+            type: object
+          status:
+            description: What the controller last found.
+            nullable: true
+            properties:
+              adapterPolicies:
+                description: The policies that enforce the rules, each as KIND/NAME.
+                items:
+                  type: string
+                type: array
+              admissionPolicies:
+                description: The ValidatingAdmissionPolicies that do so too.
+                items:
+                  type: string
+                type: array
+              conditions:
+                description: >-
+                  Ready is always present. Reconciling, Stalled and Paused appear while they are
+                  true.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last flipped.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the fix, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that the condition describes.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastUpdated:
+                description: When the status last changed.
+                format: date-time
+                nullable: true
+                type: string
+              numberOfAdapterPolicies:
+                description: How many policies enforce the rules.
+                format: uint
+                minimum: 0.0
+                type: integer
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              status:
+                description: Created, once the controller has generated the engines' policies.
+                type: string
+            type: object
+        required:
+        - spec
+        title: ClusterNimbusPolicy
         type: object
     served: true
     storage: true
@@ -788,7 +1237,6 @@ spec:
                 type: array
               lastEvaluated:
                 description: When an evaluation last changed this status, or the interval last passed.
-                format: date-time
                 nullable: true
                 type: string
               lastEvaluatedGeneration:

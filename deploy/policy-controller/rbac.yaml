@@ -11,23 +11,52 @@ metadata:
 rules:
   # The intents and bindings served.
   - apiGroups: [intent.security.nimbus.com]
-    resources: [securityintents, securityintentbindings]
+    resources: [securityintents, securityintentbindings, clustersecurityintentbindings]
     verbs: [list, watch]
+  # Makes sure that a binding is gone before its admission policies go.
+  - apiGroups: [intent.security.nimbus.com]
+    resources: [securityintentbindings]
+    verbs: [get]
   # What bindings become.
   - apiGroups: [intent.security.nimbus.com]
-    resources: [nimbuspolicies]
+    resources: [nimbuspolicies, clusternimbuspolicies]
     verbs: [get, list, watch, create, patch, delete]
-  # Reports on all three.
+  # Reports on all five.
   - apiGroups: [intent.security.nimbus.com]
-    resources: [securityintents/status, securityintentbindings/status, nimbuspolicies/status]
+    resources:
+      - securityintents/status
+      - securityintentbindings/status
+      - clustersecurityintentbindings/status
+      - nimbuspolicies/status
+      - clusternimbuspolicies/status
     verbs: [patch]
   # Needed to name them as owners with blockOwnerDeletion.
   - apiGroups: [intent.security.nimbus.com]
-    resources: [securityintentbindings/finalizers, nimbuspolicies/finalizers]
+    resources:
+      - securityintentbindings/finalizers
+      - clustersecurityintentbindings/finalizers
+      - nimbuspolicies/finalizers
+      - clusternimbuspolicies/finalizers
     verbs: [update]
-  # Enforces intents.
+  # Their labels, for CEL's string functions and to see which NetworkPolicies share a pod.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  # The engine network-policy. An engine that --engines leaves out needs no rule.
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
+    verbs: [get, list, watch, create, patch, delete]
+  # The engine kubearmor.
+  - apiGroups: [security.kubearmor.com]
+    resources: [kubearmorpolicies]
+    verbs: [get, list, watch, create, patch, delete]
+  # The engine kyverno.
+  - apiGroups: [kyverno.io]
+    resources: [policies, clusterpolicies]
+    verbs: [get, list, watch, create, patch, delete]
+  # The engine admission.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
     verbs: [get, list, watch, create, patch, delete]
   # The ConfigurationPolicies served. Patch is for the finalizer of pruning.
   - apiGroups: [policy.open-cluster-management.io]
@@ -42,7 +71,7 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames: [configurationpolicies.policy.open-cluster-management.io]
     verbs: [get]
-  # Wakes the policies that wait for a kind.
+  # Wakes the policies and bindings that wait for a kind.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [list, watch]
@@ -102,7 +131,7 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, update]
-  # The inventories of the policies that prune.
+  # The inventories of the policies that prune, and the data of virtualPatch.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, list, watch, create, update, delete]

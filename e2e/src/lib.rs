@@ -10,6 +10,7 @@ pub mod conformance;
 pub mod controller;
 pub mod demo;
 pub mod https;
+pub mod intents;
 mod kes;
 pub mod objects;
 pub mod programs;

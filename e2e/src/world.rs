@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, ops::Deref, process::Command};
 
 use anyhow::{Context, Result, ensure};
+use kube::core::{ApiResource, GroupVersionKind};
 use nix::sys::signal::Signal;
 use serde_json::json;
 
@@ -71,8 +72,8 @@ impl World {
 
     /// Serves a third party's kind, with a status and no schema.
     pub fn add_schemaless_kind(&self, api_version: &str, kind: &str, scope: &str) -> Result<()> {
-        let ((group, version), plural) =
-            (api_version.split_once('/').context("no group")?, format!("{}s", kind.to_lowercase()));
+        let (group, version) = api_version.split_once('/').context("no group")?;
+        let plural = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind)).plural;
         let schema =
             json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
         let version = json!({"name": version, "served": true, "storage": true, "subresources": {"status": {}}, "schema": schema});

@@ -106,7 +106,7 @@ fn render_takes_a_folder_and_skips_other_kinds() {
         [POLICIES, TENANTS].map(|binary| run(binary, "render -f deploy/examples", "").stderr),
         ["", ""]
     );
-    assert_eq!(kinds(POLICIES), "NimbusPolicy NetworkPolicy");
+    assert_eq!(kinds(POLICIES), "NimbusPolicy NetworkPolicy KubeArmorPolicy");
     assert_eq!(
         kinds(TENANTS),
         "ServiceAccount Service Service Service Secret Secret StatefulSet PodDisruptionBudget"

@@ -2,14 +2,15 @@
 
 mod configuration;
 mod intent;
+mod kinds;
 
-use std::process::ExitCode;
+use std::{process::ExitCode, sync::Arc};
 
 use anyhow::{Context, ensure};
 use clap::Parser;
 use common::{
     api::Kind,
-    objects::{crd, manifests::Files},
+    objects::crd,
     process::{self, Binary, RunFlags, Runtime},
 };
 use kube::CustomResourceExt;
@@ -18,7 +19,14 @@ use crate::{
     configuration::{
         api::ConfigurationPolicy, controller::PolicyFlags, dryrun::DryRun, uninstall::TriggerUninstall,
     },
-    intent::api::{NimbusPolicy, SecurityIntent, SecurityIntentBinding},
+    intent::{
+        IntentFlags, Render,
+        api::{
+            ClusterNimbusPolicy, ClusterSecurityIntentBinding, NimbusPolicy, SecurityIntent,
+            SecurityIntentBinding,
+        },
+    },
+    kinds::Kinds,
 };
 
 const BINARY: Binary = Binary { name: env!("CARGO_PKG_NAME"), version: env!("CARGO_PKG_VERSION") };
@@ -31,12 +39,14 @@ enum Command {
         #[command(flatten)]
         flags: RunFlags,
         #[command(flatten)]
+        intents: IntentFlags,
+        #[command(flatten)]
         policies: PolicyFlags,
     },
     /// Prints the CRDs
     Crds,
     /// Prints the policies that intents and bindings become, with no cluster
-    Render(Files),
+    Render(Render),
     /// Evaluates ConfigurationPolicies against files or a cluster, and changes nothing
     Dryrun(DryRun),
     /// Has the running controller let go of every ConfigurationPolicy, so that removing it prunes nothing
@@ -56,20 +66,28 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     match command {
-        Command::Run { flags, policies } => process::online(&flags.cluster, run(&flags, &policies)),
+        Command::Run { flags, intents, policies } => {
+            process::online(&flags.cluster, run(&flags, &intents, &policies))
+        }
         Command::Crds => process::offline(crd::to_yaml([
             SecurityIntent::crd(),
             SecurityIntentBinding::crd(),
+            ClusterSecurityIntentBinding::crd(),
             NimbusPolicy::crd(),
+            ClusterNimbusPolicy::crd(),
             ConfigurationPolicy::crd(),
         ])),
-        Command::Render(files) => process::offline(intent::render(&files)),
+        Command::Render(render) => process::offline(render.run()),
         Command::Dryrun(dry_run) => dry_run.run(BINARY),
         Command::TriggerUninstall(trigger) => trigger.run(BINARY),
     }
 }
 
-async fn run(flags: &RunFlags, policies: &PolicyFlags) -> anyhow::Result<ExitCode> {
+async fn run(
+    flags: &RunFlags,
+    intent_flags: &IntentFlags,
+    policies: &PolicyFlags,
+) -> anyhow::Result<ExitCode> {
     let mut runtime = Runtime::connect(BINARY, &flags.cluster).await?;
     let serves = async |kind| runtime.serves(&kind).await.context("cannot read the cluster's API");
     let intents = serves(Kind::of::<SecurityIntent>()).await?;
@@ -79,11 +97,12 @@ async fn run(flags: &RunFlags, policies: &PolicyFlags) -> anyhow::Result<ExitCod
         "the cluster serves neither SecurityIntent nor ConfigurationPolicy; \
          run `policy-controller crds | kubectl apply -f -`"
     );
+    let kinds = Arc::new(Kinds::new(&runtime));
     if intents {
-        intent::register(&mut runtime);
+        intent::register(&mut runtime, intent_flags, kinds.clone());
     }
     if configuration {
-        configuration::controller::register(&mut runtime, policies)?;
+        configuration::controller::register(&mut runtime, policies, kinds)?;
     }
     runtime.run(flags).await?;
     Ok(ExitCode::SUCCESS)

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use k8s_openapi::api::authorization::v1::{
-    ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec,
+    ResourceAttributes, ResourceRule, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec,
 };
 
 use super::{ApiError, ApiServer, Kind, Verb};
@@ -41,6 +41,23 @@ impl Permission {
 
     pub fn in_namespace(self, namespace: Option<String>) -> Self {
         Self { namespace, ..self }
+    }
+
+    pub(crate) fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
+    }
+
+    /// Whether the rule plainly grants it.
+    pub(crate) fn is_in(&self, rule: &ResourceRule, verb: Verb) -> bool {
+        let lists = |list: &[String], wanted: &str| list.iter().any(|item| item == "*" || item == wanted);
+        let resource = self
+            .subresource
+            .map_or_else(|| self.plural.clone(), |subresource| format!("{}/{subresource}", self.plural));
+        let names = rule.resource_names.as_deref().unwrap_or_default();
+        lists(&rule.verbs, verb.as_str())
+            && lists(rule.api_groups.as_deref().unwrap_or_default(), &self.group)
+            && lists(rule.resources.as_deref().unwrap_or_default(), &resource)
+            && (names.is_empty() || self.name.as_ref().is_some_and(|name| names.contains(name)))
     }
 
     pub(crate) async fn is_granted(&self, server: &ApiServer, verb: Verb) -> Result<bool, ApiError> {

@@ -76,7 +76,7 @@ impl<K: Cached> Feed<K> {
                 field_selector: watch.fields(),
                 ..ListParams::default()
             },
-            metadata_only: watch.on_demand,
+            metadata_only: watch.metadata_only,
         };
         let (mut listed, mut list_version) = (HashSet::new(), 0);
         listing
@@ -107,7 +107,7 @@ impl<K: Cached> Feed<K> {
             ..WatchParams::default()
         };
         let from = position.to_string();
-        let request = if watch.on_demand {
+        let request = if watch.metadata_only {
             requests.watch_metadata(&params, &from)
         } else {
             requests.watch(&params, &from)

@@ -122,10 +122,18 @@ impl<K: Cached> Cache<K> {
         self.fetch(&pass.server, key).await.inspect_err(|_| pass.note_failed_read())
     }
 
-    /// When any object last changed. The next change wakes the pass's object.
-    pub fn changed_at(&self, pass: &Pass) -> Option<Instant> {
-        self.subscribe(pass, Topic::Anything);
+    /// When any object last changed, since the first list.
+    pub fn changed_at(&self) -> Option<Instant> {
         self.shared.store.lock().changed_at
+    }
+
+    pub fn wake_on_any_change(&self, pass: &Pass) {
+        self.subscribe(pass, Topic::Anything);
+    }
+
+    /// Whether a kept object of this name was deleted a moment ago.
+    pub fn has_just_lost(&self, key: &Key) -> bool {
+        self.shared.store.lock().has_just_lost(key)
     }
 
     async fn read(&self, key: &Key) -> Result<Option<Arc<K>>, ReadError> {

@@ -18,10 +18,6 @@ impl<I: Eq + Hash, K: Cached> Caches<I, K> {
         Self { server, served_namespaces, running: Mutex::default() }
     }
 
-    pub fn if_running(&self, id: &I) -> Option<Cache<K>> {
-        self.running.lock().get(id).cloned()
-    }
-
     /// Starts `watch` unless the id has a cache, and stops those that nobody reads any more.
     pub fn get(&self, pass: &Pass, id: I, watch: impl FnOnce() -> Watch<K>) -> Cache<K> {
         let mut running = self.running.lock();

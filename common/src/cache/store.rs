@@ -2,10 +2,10 @@
 //! requests, in either order; resourceVersions decide which is newer.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque},
     hash::{BuildHasher, RandomState},
     sync::Arc,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use kube::{
@@ -22,9 +22,11 @@ use super::{
 };
 use crate::{
     api::Key,
-    objects::metadata::{Map, controller_of},
+    objects::metadata::{Map, owner_uid},
     reconcile::{PassId, Queue, Waker},
 };
+
+const A_MOMENT: Duration = Duration::from_millis(300);
 
 /// What a pass can read, and so be woken by.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,6 +75,8 @@ pub(super) struct Store<K> {
     selections: Selections,
     queue: Option<Arc<Queue>>,
     pub changed_at: Option<Instant>,
+    /// Oldest first.
+    lost: VecDeque<(KeyHash, Instant)>,
 }
 
 impl<K: Cached> Store<K> {
@@ -87,6 +91,7 @@ impl<K: Cached> Store<K> {
             selections: Selections::default(),
             queue: None,
             changed_at: None,
+            lost: VecDeque::new(),
         }
     }
 
@@ -184,7 +189,14 @@ impl<K: Cached> Store<K> {
             ledger.versions.remove(&hash);
         }
         let old = self.replace(&key, None);
+        while self.lost.pop_front_if(|(_, at)| at.elapsed() > A_MOMENT).is_some() {}
+        self.lost.extend(old.as_ref().map(|_| (hash, Instant::now())));
         self.announce(&key, Change(hash, version), [old.as_ref(), None]);
+    }
+
+    pub fn has_just_lost(&self, key: &Key) -> bool {
+        let hash = self.hash(key);
+        self.lost.iter().rev().take_while(|(_, at)| at.elapsed() < A_MOMENT).any(|(lost, _)| *lost == hash)
     }
 
     /// The server answered a request of ours with this object.
@@ -314,7 +326,9 @@ impl<K: Cached> Store<K> {
     }
 
     fn announce(&mut self, key: &Key, change: Change, old_and_new: [Option<&Decoded<K>>; 2]) {
-        self.changed_at = Some(Instant::now());
+        if self.ledger(&key.namespace).is_some_and(|ledger| ledger.horizon > 0) {
+            self.changed_at = Some(Instant::now());
+        }
         let mut topics = vec![Topic::Object(key.clone()), Topic::Anything];
         for object in old_and_new.into_iter().flatten().filter(|object| self.keeps(object)) {
             topics.push(Topic::All);
@@ -333,7 +347,7 @@ impl<K: Cached> Store<K> {
 }
 
 fn controller_uid<K: Cached>(object: &Decoded<K>) -> Option<String> {
-    Some(controller_of(object.as_ref().ok()?.meta())?.uid.clone())
+    owner_uid(object.as_ref().ok()?.meta()).map(str::to_owned)
 }
 
 fn differ_only_in_version<K: Cached>(old: &K, new: &K) -> bool {

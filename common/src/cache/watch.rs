@@ -15,7 +15,8 @@ pub struct Watch<K> {
     pub(crate) labels: Option<String>,
     pub(crate) name: Option<String>,
     pub(crate) verbs: Vec<Verb>,
-    /// The watch carries metadata only, and an object is fetched when it is read.
+    pub(super) metadata_only: bool,
+    /// An object is fetched when it is read.
     pub(super) on_demand: bool,
     /// Nothing is watched or held, and every read asks the server.
     pub(super) is_direct: bool,
@@ -43,6 +44,16 @@ impl Watch<DynamicObject> {
     pub fn discovered(kind: Kind) -> Self {
         Self::new(kind).fetched_on_demand()
     }
+
+    /// Holds every object of a kind that is not known at compile time.
+    pub fn all_of(kind: Kind) -> Self {
+        Self::new(kind)
+    }
+
+    /// Holds every object's metadata. The rest never reaches the process.
+    pub fn metadata_of(kind: Kind) -> Self {
+        Self { metadata_only: true, ..Self::new(kind) }
+    }
 }
 
 impl<K: Cached> Watch<K> {
@@ -53,6 +64,7 @@ impl<K: Cached> Watch<K> {
             labels: None,
             name: None,
             verbs: vec![Verb::List, Verb::Watch],
+            metadata_only: false,
             on_demand: false,
             is_direct: false,
             for_user: false,
@@ -62,7 +74,7 @@ impl<K: Cached> Watch<K> {
     }
 
     fn fetched_on_demand(self) -> Self {
-        Self { on_demand: true, ..self.keeping(|_| false) }
+        Self { metadata_only: true, on_demand: true, ..self.keeping(|_| false) }
     }
 
     /// Holds the objects that pass `keep`, and others only while a pass has read them by name.

@@ -32,13 +32,16 @@ const APPLIED: &str = "ballast.dev/applied";
 /// The [`shape`] of the plan that created the object, until its fields are taken over.
 const CREATED_AS: &str = "ballast.dev/created-as";
 
+/// The generation at which a [`Fit::Exact`] field held only the plan and the server's defaults.
+const EXACT_AT: &str = "ballast.dev/exact-at";
+
 /// How closely the live object must follow the plan.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fit {
     /// Our fields hold; other people may add theirs.
     Shared,
-    /// This top-level field is ours alone, and additions to it are removed. The plan must spell
-    /// out whatever the server would default in it.
+    /// This top-level field is ours alone, and additions to it are removed. Editing it must
+    /// raise the object's generation, which tells an addition from a default.
     Exact(&'static str),
 }
 
@@ -108,6 +111,9 @@ pub async fn apply<K: Cached + Serialize>(
         let Some(live) = live else {
             let shape = shape(&planned)?;
             planned.annotations_mut().insert(CREATED_AS.to_owned(), shape);
+            planned
+                .annotations_mut()
+                .extend((fit != Fit::Shared).then(|| (EXACT_AT.to_owned(), "1".to_owned())));
             debug!(kind = cache.kind().name(), name = %key, "creating");
             return Ok(Applied { object: write::generated(pass, cache, &planned).await?, written: true });
         };
@@ -138,22 +144,34 @@ async fn update<K: Cached + Serialize>(
     fit: Fit,
 ) -> Result<Applied<K>, Failure> {
     let key = Key::of(planned.meta());
-    let wanted = json(&planned)?;
-    let mut found = json(&*live)?;
+    let (mut wanted, mut found) = (json(&planned)?, json(&*live)?);
     let mut applied = Applied { object: live, written: false };
 
+    if let Fit::Exact(field) = fit
+        && found.get(field) != wanted.get(field)
+    {
+        let live = applied.object.meta();
+        let is_untouched =
+            annotation(live, EXACT_AT) == generation(live).as_deref() && drift::contains(&found, &wanted);
+        if !is_untouched {
+            let value = wanted.get(field).unwrap_or(&Value::Null);
+            applied = Applied {
+                object: write::field(pass, cache, live, &format!("/{field}"), value).await?,
+                written: true,
+            };
+            found = json(&*applied.object)?;
+        }
+        if found.get(field) != wanted.get(field) {
+            planned
+                .annotations_mut()
+                .extend(generation(applied.object.meta()).map(|at| (EXACT_AT.to_owned(), at)));
+            wanted = json(&planned)?;
+        }
+    }
     if !drift::contains(&found, &wanted) {
         debug!(kind = cache.kind().name(), name = %key, "updating");
         planned.meta_mut().resource_version = applied.object.resource_version();
         applied = Applied { object: write::server_side(pass, cache, &key, &planned).await?, written: true };
-        found = json(&*applied.object)?;
-    }
-    if let Fit::Exact(field) = fit
-        && found.get(field) != wanted.get(field)
-    {
-        let value = wanted.get(field).unwrap_or(&Value::Null);
-        let object = write::field(pass, cache, applied.object.meta(), &format!("/{field}"), value).await?;
-        applied = Applied { object, written: true };
     }
     if applied.written {
         pass.note_rewrite();
@@ -161,8 +179,18 @@ async fn update<K: Cached + Serialize>(
     Ok(applied)
 }
 
+fn generation(meta: &ObjectMeta) -> Option<String> {
+    meta.generation.map(|generation| generation.to_string())
+}
+
+/// Without its type, which the items of a list may lack.
 fn json(object: &impl Serialize) -> Result<Value, ApiError> {
-    Ok(serde_json::to_value(object)?)
+    let mut value = serde_json::to_value(object)?;
+    value
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|key, _| key != "apiVersion" && key != "kind"));
+    Ok(value)
 }
 
 /// A digest of the plan's keys, and of its lists whole: any value there may identify an item.

@@ -8,6 +8,7 @@ use kube::{Resource, core::ObjectMeta};
 pub type Map = BTreeMap<String, String>;
 
 const NO_UID: &str = "00000000-0000-0000-0000-000000000000";
+pub const OWNER_UID: &str = "ballast.dev/owner-uid";
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// Merges maps; later ones win. The result is absent when empty, as the API server stores it.
@@ -35,6 +36,13 @@ pub fn label<'a>(meta: &'a ObjectMeta, key: &str) -> Option<&'a str> {
 
 pub fn controller_of(meta: &ObjectMeta) -> Option<&OwnerReference> {
     meta.owner_references.iter().flatten().find(|owner| owner.controller == Some(true))
+}
+
+/// The UID of the object's controller. A cluster-scoped object can have no namespaced owner, so it
+/// may name one in [`OWNER_UID`].
+pub fn owner_uid(meta: &ObjectMeta) -> Option<&str> {
+    let named = || annotation(meta, OWNER_UID).filter(|_| meta.namespace.is_none());
+    controller_of(meta).map(|owner| owner.uid.as_str()).or_else(named)
 }
 
 /// Metadata for an object that lives beside `owner` and is garbage-collected with it. An owner

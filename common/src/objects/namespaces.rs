@@ -1,7 +1,10 @@
 //! Choosing namespaces by name pattern and by label.
 
 use glob::Pattern;
-use k8s_openapi::{api::core::v1::Namespace, apimachinery::pkg::apis::meta::v1::LabelSelector};
+use k8s_openapi::{
+    api::core::v1::Namespace,
+    apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement},
+};
 use kube::{
     ResourceExt,
     core::{ParseExpressionError, Selector, SelectorExt},
@@ -23,6 +26,8 @@ pub enum InvalidSelection {
     Label(String),
     #[error("{0:?} is not a valid label selector operator")]
     Operator(String),
+    #[error("the operator for {0:?} is In or NotIn, so its values set can't be empty")]
+    NoValues(String),
     #[error(transparent)]
     Labels(#[from] ParseExpressionError),
 }
@@ -67,6 +72,12 @@ pub fn label_selector(labels: LabelSelector) -> Result<Selector, InvalidSelectio
     if let Some(unknown) = expressions.clone().find(|each| !is_known(&each.operator)) {
         return Err(InvalidSelection::Operator(unknown.operator.clone()));
     }
+    let lacks_values = |each: &&LabelSelectorRequirement| {
+        each.operator.ends_with("In") && each.values.as_ref().is_none_or(Vec::is_empty)
+    };
+    if let Some(each) = expressions.clone().find(lacks_values) {
+        return Err(InvalidSelection::NoValues(each.key.clone()));
+    }
     let in_expressions = expressions.flat_map(|each| {
         each.values.iter().flatten().map(String::as_str).chain([""]).map(|value| (&each.key, value))
     });
@@ -104,6 +115,14 @@ mod tests {
         let any = LabelSelector::default;
         assert_eq!(selected(&["team-**"], &["*-[^a]"], any()), ["team-a"]);
         assert_eq!(selected(&[], &["infra"], any()), [""; 0]);
+    }
+
+    #[test]
+    fn not_in_nothing_is_refused_and_does_not_select_everything() {
+        let all =
+            LabelSelectorRequirement { key: "a".into(), operator: "NotIn".into(), values: Some(Vec::new()) };
+        let labels = LabelSelector { match_expressions: Some(vec![all]), match_labels: None };
+        assert!(matches!(label_selector(labels), Err(InvalidSelection::NoValues(_))));
     }
 
     #[test]

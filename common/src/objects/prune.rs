@@ -14,7 +14,7 @@ use kube::core::{
 };
 use tracing::info;
 
-use super::metadata::controller_of;
+use super::metadata::owner_uid;
 use crate::{
     api::{ApiError, Key, Kind, Verb},
     cache::{Cache, Cached},
@@ -99,7 +99,7 @@ impl Deletion {
         let uid = live.uid.clone()?;
         let covered = match consent {
             Consent::GeneratedFor(owner) => {
-                controller_of(live).is_some_and(|c| Some(&c.uid) == owner.uid.as_ref())
+                owner_uid(live).is_some_and(|uid| Some(uid) == owner.uid.as_deref())
             }
             Consent::Recorded { uid: recorded } => recorded == uid,
             Consent::Marked => true,
@@ -144,6 +144,13 @@ impl RecentlyDeleted {
     }
 }
 
+impl Pass {
+    /// Whether we have deleted an object that a cache may still show.
+    pub fn has_deleted(&self, object: &ObjectMeta) -> bool {
+        object.uid.as_ref().is_some_and(|uid| self.server.deleted.lock().uids.contains(uid))
+    }
+}
+
 /// Deletes the candidates that are not wanted. Without `Ok`, assume that they all remain.
 pub async fn prune(pass: &Pass, wanted: &Wanted, candidates: Vec<Deletion>) -> Result<(), Failure> {
     let is_due = |candidate: &Deletion| {
@@ -153,6 +160,9 @@ pub async fn prune(pass: &Pass, wanted: &Wanted, candidates: Vec<Deletion>) -> R
     if let Some(first) = unwanted.first().filter(|_| pass.had_failed_read()) {
         let message = format!("{} stays until everything that the plan depends on can be read", first.id);
         return Err(Failure::blocked("PruningDeferred", message));
+    }
+    if !unwanted.is_empty() {
+        pass.note_rewrite();
     }
     let deletions: Vec<_> = unwanted.into_iter().map(|deletion| deletion.send(pass)).collect();
     Failure::worst(pass.concurrently(deletions).await.into_iter().filter_map(Result::err))

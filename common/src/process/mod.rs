@@ -2,6 +2,7 @@
 
 mod connect;
 mod flags;
+mod granted;
 mod lease;
 mod logs;
 mod metrics;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use anyhow::{Context, bail};
 use futures::future::try_join_all;
 
+use super::granted;
 use crate::api::{ApiError, ApiServer, Kind, Permission, Verb};
 
 #[derive(Default)]
@@ -16,8 +17,11 @@ pub(super) struct Needs {
 
 impl Needs {
     pub async fn check(&self, server: &ApiServer) -> anyhow::Result<()> {
+        // Kubernetes' own kinds are in no group, in one without a dot, or under k8s.io.
+        let is_custom =
+            |kind: &&Kind| kind.resource.group.contains('.') && !kind.resource.group.ends_with(".k8s.io");
         let served =
-            self.kinds.iter().map(async |kind| {
+            self.kinds.iter().filter(is_custom).map(async |kind| {
                 let found = server.discover(&kind.resource.api_version, kind.name()).await?;
                 Ok::<_, ApiError>(found.is_none().then(|| {
                     (kind.qualified_plural(), self.crd_sources.get(kind).unwrap_or(&server.manager))
@@ -28,10 +32,9 @@ impl Needs {
             bail!("the cluster does not serve {missing}; run `{binary} crds | kubectl apply -f -`");
         }
 
-        let reviews = self.permissions.iter().map(|(permission, verb)| permission.is_granted(server, *verb));
-        let granted = try_join_all(reviews).await.context("cannot check this identity's permissions")?;
+        let missing = granted::denied(server, &self.permissions).await;
         let mut denied = BTreeMap::<_, Vec<_>>::new();
-        for ((permission, verb), _) in self.permissions.iter().zip(granted).filter(|(_, granted)| !granted) {
+        for (permission, verb) in missing.context("cannot check this identity's permissions")? {
             denied.entry(permission).or_default().push(verb.as_str());
         }
         if !denied.is_empty() {

@@ -150,7 +150,8 @@ impl Pass {
         self.record.lock().own_writes.insert(write);
     }
 
-    pub(crate) fn note_rewrite(&self) {
+    /// The pass did what could wake it again. Very many such passes in a row are slowed down.
+    pub fn note_rewrite(&self) {
         self.record.lock().rewrote = true;
     }
 

@@ -10,6 +10,7 @@ use crate::world::{SYSTEM_NAMESPACE, World};
 pub enum Peer {
     MinioOperator,
     TrustManager,
+    Nimbus,
     ConfigPolicyController,
 }
 
@@ -17,7 +18,7 @@ impl Peer {
     /// Opens up every limit that it has a flag for. Some have none.
     pub fn tuning(self) -> &'static [&'static str] {
         match self {
-            Self::MinioOperator | Self::TrustManager => &[],
+            Self::MinioOperator | Self::TrustManager | Self::Nimbus => &[],
             Self::ConfigPolicyController => &[
                 "--evaluation-concurrency=32",
                 "--client-max-qps=10000",
@@ -37,12 +38,13 @@ impl Peer {
             Self::TrustManager => {
                 world.add_schemaless_kind("trust.cert-manager.io/v1alpha1", "Bundle", "Cluster")
             }
-            Self::ConfigPolicyController => Ok(()),
+            Self::Nimbus | Self::ConfigPolicyController => Ok(()),
         }
     }
 
-    pub fn command(self, world: &World, binary: &Path, kubeconfig: &Path) -> Result<Command> {
-        let mut command = world.cluster.command(binary)?;
+    /// One for each of its processes.
+    pub fn commands(self, world: &World, binary: &Path, kubeconfig: &Path) -> Result<Vec<Command>> {
+        let (mut command, mut others) = (world.cluster.command(binary)?, Vec::new());
         match self {
             // STS is no part of the workload, and waits for a certificate.
             Self::MinioOperator => {
@@ -58,11 +60,19 @@ impl Peer {
                     "--webhook-certificate-dir=webhook",
                 ])
             }
+            Self::Nimbus => {
+                // Its adapters lie beside it, and look only in the home folder.
+                world.cluster.state.write(".kube/config", std::fs::read(kubeconfig)?)?;
+                for adapter in ["nimbus-netpol", "nimbus-kubearmor"] {
+                    others.push(world.cluster.command(binary.with_file_name(adapter))?);
+                }
+                &mut command
+            }
             Self::ConfigPolicyController => {
                 command.args(["controller", "--leader-elect=false"]).env("WATCH_NAMESPACE", SYSTEM_NAMESPACE)
             }
         };
         command.arg("--kubeconfig").arg(kubeconfig);
-        Ok(command)
+        Ok([command].into_iter().chain(others).collect())
     }
 }

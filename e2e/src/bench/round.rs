@@ -84,7 +84,8 @@ impl Round {
         let admin = world.cluster.on_its_network(|| User::new(&world.cluster.kubeconfig()))?;
         let bare = world.cluster.on_its_network(|| User::new(&kubeconfig))?;
 
-        let mut meter = Meter { world: &world, account, process: None, requests: 0, cpu_seconds: 0.0 };
+        let mut meter =
+            Meter { world: &world, account, processes: Vec::new(), requests: 0, cpu_seconds: 0.0 };
         let mut measured = Vec::new();
         for Phase { name, trigger, goals, floor } in phases {
             let observer = Observer::start(&admin, goals)?;
@@ -95,16 +96,20 @@ impl Round {
                 (_, Some(writes)) => {
                     world.cluster.on_its_network(|| floor::write(&bare, writes, self.floor_concurrency))?
                 }
-                (Contender::Peer(binary) | Contender::TunedPeer(binary), _) if meter.process.is_none() => {
-                    let mut command = workload.peer().command(&world, binary, &kubeconfig)?;
-                    if let Contender::TunedPeer(_) = contender {
-                        command.args(workload.peer().tuning());
+                (Contender::Peer(binary) | Contender::TunedPeer(binary), _) if meter.processes.is_empty() => {
+                    for mut command in workload.peer().commands(&world, binary, &kubeconfig)? {
+                        if let Contender::TunedPeer(_) = contender {
+                            command.args(workload.peer().tuning());
+                        }
+                        meter.processes.push(Process::spawn(&world.cluster, account, &mut command)?);
                     }
-                    meter.process = Some(Process::spawn(&world.cluster, account, &mut command)?);
                 }
-                (Contender::Ours, _) if meter.process.is_none() => {
-                    meter.process =
-                        Some(Process::spawn(&world.cluster, account, world.command(account)?.arg("run"))?);
+                (Contender::Ours, _) if meter.processes.is_empty() => {
+                    meter.processes.push(Process::spawn(
+                        &world.cluster,
+                        account,
+                        world.command(account)?.arg("run"),
+                    )?);
                 }
                 _ => {}
             }
@@ -114,7 +119,7 @@ impl Round {
                 return Ok(measured);
             }
         }
-        if self.drift > 0 && meter.process.is_some() {
+        if self.drift > 0 && !meter.processes.is_empty() {
             let p99 = self.repair_drift(&admin)?;
             measured.push(meter.read("drift p99", p99, self.cutoff)?);
         }
@@ -154,18 +159,18 @@ impl Round {
 struct Meter<'a> {
     world: &'a World,
     account: &'a str,
-    process: Option<Process>,
+    processes: Vec<Process>,
     requests: usize,
     cpu_seconds: f64,
 }
 
 impl Meter<'_> {
     fn read(&mut self, phase: &'static str, took: Option<Duration>, cutoff: Duration) -> Result<Measured> {
-        let usage = self
-            .process
-            .as_mut()
-            .map(|process| process.ensure_running().and_then(|()| usage(process.id())))
-            .transpose()?;
+        let each = self
+            .processes
+            .iter_mut()
+            .map(|process| process.ensure_running().and_then(|()| usage(process.id())));
+        let usage = each.collect::<Result<Vec<_>>>()?.into_iter().reduce(|a, b| (a.0 + b.0, a.1 + b.1));
         let cpu_seconds = usage.map(|(total, _)| total - std::mem::replace(&mut self.cpu_seconds, total));
         let requests = audit::requests_of(&self.world.cluster, self.account)?.split_off(self.requests);
         self.requests += requests.len();

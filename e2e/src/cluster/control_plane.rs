@@ -40,7 +40,7 @@ pub(super) fn start(daemons: &mut Daemons<'_>) -> Result<User> {
              --service-account-issuer=https://kubernetes.default.svc
              --service-account-key-file=pki/accounts.crt --service-account-signing-key-file=pki/accounts.key
              --authorization-mode=Node,RBAC --enable-admission-plugins=OwnerReferencesPermissionEnforcement
-             --audit-policy-file=audit.yaml --audit-log-path=log/audit.log --audit-log-maxsize=100000",
+             --allow-privileged --audit-policy-file=audit.yaml --audit-log-path=log/audit.log --audit-log-maxsize=100000",
             state.api_port
         ),
     )?;

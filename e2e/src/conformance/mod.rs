@@ -1,6 +1,7 @@
 //! `cargo e2e conformance DIR`: the replaced operators' own examples and CRDs, against ours.
 
 mod dryrun;
+mod nimbus;
 
 use std::{
     collections::BTreeSet,
@@ -29,6 +30,14 @@ pub struct Conformance {
     /// A static KES binary, to run a tenant that encrypts; without it that case is skipped
     #[arg(long, value_name = "FILE")]
     kes: Option<PathBuf>,
+
+    /// The chainsaw binary, to run Nimbus's tests; without it they are skipped
+    #[arg(long, value_name = "FILE")]
+    chainsaw: Option<PathBuf>,
+
+    /// Holds the engines' CRDs, in kubearmor/ and kyverno/ [default: crds, beside FOLDER]
+    #[arg(long, value_name = "FOLDER")]
+    engine_crds: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -39,6 +48,11 @@ struct Tally {
 }
 
 impl Tally {
+    fn skip(&mut self, case: &str, why: &str) {
+        self.skipped += 1;
+        println!("{case}: skipped, {why}");
+    }
+
     fn record(&mut self, case: &str, result: Result<()>) {
         match result {
             Ok(()) => self.passed += 1,
@@ -68,10 +82,7 @@ impl Conformance {
             let name = text(&theirs.value["metadata"]["name"]);
             match world.find("CustomResourceDefinition", name)? {
                 Some(ours) => tally.record(&format!("CRD {name}"), check_superset(&ours, &theirs.value)),
-                None => {
-                    println!("CRD {name}: skipped, this release does not serve it");
-                    tally.skipped += 1;
-                }
+                None => tally.skip(&format!("CRD {name}"), "this release does not serve it"),
             }
         }
         let mut examples = fs::read_dir(folder.join("tenants/examples/kustomization"))?
@@ -89,12 +100,20 @@ impl Conformance {
             let how = if case.is_exact() { "exact output" } else { "same cause" };
             tally.record(&format!("dryrun {}, {how}", name_of(&case.folder)), case.check());
         }
+        let nimbus = nimbus::Nimbus {
+            folder: &folder.join("nimbus"),
+            engine_crds: &self.engine_crds.clone().unwrap_or_else(|| folder.with_file_name("crds")),
+            chainsaw: self
+                .chainsaw
+                .as_ref()
+                .map(fs::canonicalize)
+                .transpose()
+                .context("cannot open --chainsaw")?,
+        };
+        nimbus.check(&mut tally)?;
         match &self.kes {
             Some(binary) => tally.record("a tenant with KES", kes::check(&fs::canonicalize(binary)?)),
-            None => {
-                println!("a tenant with KES: skipped, pass --kes");
-                tally.skipped += 1;
-            }
+            None => tally.skip("a tenant with KES", "pass --kes"),
         }
         println!("{} passed, {} failed, {} skipped", tally.passed, tally.failed, tally.skipped);
         ensure!(tally.failed == 0, "some cases failed");

@@ -3,8 +3,10 @@
 #![cfg(test)]
 #![allow(clippy::disallowed_types, clippy::indexing_slicing, clippy::unwrap_used, reason = "tests may panic")]
 
+mod admission;
 mod cluster;
 mod configuration;
+mod intent_engines;
 mod intents;
 mod policy_reports;
 mod policy_safety;
@@ -77,6 +79,8 @@ fn main() -> Result<ExitCode> {
         policy_safety::all,
         policy_reports::all,
         intents::all,
+        intent_engines::all,
+        admission::all,
     ];
     let mut unmet = Vec::new();
     if !arguments.list {

@@ -18,6 +18,7 @@ crate::scenarios! {
     ControlPlane only_an_immutable_field_and_a_valid_replacement_recreate,
     ControlPlane two_policies_that_fight_are_told_and_stop,
     ControlPlane a_failed_read_stops_pruning_and_no_later_entry,
+    ControlPlane a_slip_in_a_name_or_a_selector_touches_nothing_else,
     ControlPlane uninstalling_lets_go_and_prunes_nothing,
 }
 
@@ -221,6 +222,41 @@ fn a_failed_read_stops_pruning_and_no_later_entry(world: &mut World) -> Result<(
             .iter()
             .all(|request| request.object_ref.resource != "nodes")
     );
+    Ok(())
+}
+
+fn a_slip_in_a_name_or_a_selector_touches_nothing_else(world: &mut World) -> Result<()> {
+    world.run(POLICIES, &[])?;
+    world.create_namespaces(&["a", "b"])?;
+    [("a", "same"), ("b", "same")]
+        .iter()
+        .try_for_each(|(namespace, name)| users_own(world, namespace, name))?;
+    let with_metadata = |metadata: Value, namespace: &str| {
+        let mut spec = pruning("DeleteAll", &[""]);
+        spec["object-templates"][0]["objectDefinition"]["metadata"] = metadata;
+        spec["namespaceSelector"] = json!({"include": [namespace]});
+        spec
+    };
+    put_policy(world, with_metadata(json!({"name": "same"}), "a"))?;
+    world.wait_ready(POLICY, P)?;
+    for (name, namespace, reason) in [("same", "aa", "EvaluationFailed"), (r#"{{ "" }}"#, "a", "Reconciled")]
+    {
+        put_policy(world, with_metadata(json!({"name": name}), namespace))?;
+        world.wait_reason(POLICY, P, reason)?;
+        assert_eq!(config_maps(world, "a")?, ["same"]);
+    }
+
+    // The selector finds a namesake in another namespace than the template names.
+    world.patch("ConfigMap", "a/same", json!({"metadata": {"labels": {"app": "x"}}}))?;
+    let before = world.get("ConfigMap", "b/same")?;
+    let mut entry = template(Some(r#"{{ "b" }}"#), "");
+    (entry["objectSelector"], entry["objectDefinition"]["data"]) =
+        (json!({"matchLabels": {"app": "x"}}), json!({"new": "x"}));
+    put_policy(world, json!({"object-templates": [entry]}))?;
+    assert!(
+        ready_message(&world.wait_ready(POLICY, P)?).contains("No objects of kind ConfigMap were matched")
+    );
+    assert_eq!(world.get("ConfigMap", "b/same")?, before);
     Ok(())
 }
 

@@ -13,10 +13,7 @@ use e2e::{
 use nix::sys::signal::Signal;
 use serde_json::json;
 
-use crate::{
-    configuration::{self, P},
-    intents,
-};
+use crate::configuration::{self, P};
 
 crate::scenarios! {
     ControlPlane start_up_names_what_is_missing,
@@ -60,7 +57,7 @@ fn start_up_names_what_is_missing(world: &mut World) -> Result<()> {
 
 fn probes_and_metrics_tell_the_state(world: &mut World) -> Result<()> {
     world.run(POLICIES, &[])?;
-    world.apply_all([&intents::binding("web", &["absent"], "web")])?;
+    world.apply_all([&e2e::intents::binding("default", "web", &["absent"], "web")])?;
     world.wait_reason("SecurityIntentBinding", "default/web", "IntentMissing")?;
     world.settle()?;
 

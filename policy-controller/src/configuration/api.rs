@@ -218,7 +218,7 @@ pub struct PolicyStatus {
     pub related_objects_omitted: Option<usize>,
     /// When an evaluation last changed this status, or the interval last passed.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub last_evaluated: Option<Time>,
+    pub last_evaluated: Option<String>,
     /// The generation that was last evaluated.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_evaluated_generation: Option<i64>,
@@ -232,13 +232,24 @@ pub struct PolicyStatus {
     pub standard: Conditions,
 }
 
+impl PolicyStatus {
+    /// The CRD that ours replaces takes any text there.
+    pub fn evaluated_at(&self) -> Option<Timestamp> {
+        self.last_evaluated.as_ref()?.parse().ok()
+    }
+
+    pub fn set_evaluated(&mut self, now: Timestamp) {
+        self.last_evaluated = Some(format!("{now:.0}"));
+    }
+}
+
 impl Status for PolicyStatus {
     fn conditions(&mut self) -> &mut Conditions {
         &mut self.standard
     }
 
     fn touch(&mut self, now: Timestamp) {
-        self.last_evaluated = Some(Time(now));
+        self.set_evaluated(now);
     }
 }
 

@@ -8,6 +8,7 @@ use common::{
 };
 use kube::core::DynamicObject;
 use parking_lot::Mutex;
+use regex::Regex;
 
 use super::{
     api::ObjectTemplate,
@@ -17,6 +18,9 @@ use super::{
     merge::{self, Rules},
     problem::{Problem, UPDATE_ERROR},
 };
+
+/// Begins the message for a definition with a field that its kind lacks.
+pub const MALFORMED: &str = "Error validating the object";
 
 /// How Kubernetes' validation, and the usual CEL rules, say that a field cannot change.
 const IMMUTABLE: [&str; 9] = [
@@ -104,7 +108,7 @@ impl Comparer<'_> {
         let merged = self.merged(&found);
         let differs =
             |wanted: &Fields, repair| Comparison::Differs { diff: self.diff(live, &found, wanted), repair };
-        let status_differs = merged.get("status") != found.get("status");
+        let status_differs = !same_status(&merged, &found);
         let unless_status_differs = |after_dry_run| {
             if status_differs {
                 differs(&merged, Repair::None)
@@ -121,10 +125,9 @@ impl Comparer<'_> {
         let mut previewed = match self.cluster.preview(self.kind, &update).await {
             Ok(previewed) => untyped(self.kind, &previewed),
             Err(ApiError::Refused(cause)) if is_invalid_object(&cause) => {
-                let is_immutable = IMMUTABLE.iter().any(|words| cause.contains(words));
                 return Ok(differs(
                     &merged,
-                    if is_immutable { Repair::Recreate } else { Repair::Refused(cause) },
+                    if says_immutable(&cause) { Repair::Recreate } else { Repair::Refused(cause) },
                 ));
             }
             Err(error) => return Err(dry_run_failed(&key, error)),
@@ -145,7 +148,7 @@ impl Comparer<'_> {
     pub fn after_write(&self, written: &DynamicObject) -> Comparison {
         let found = untyped(self.kind, written);
         let merged = self.merged(&found);
-        if merged.get("status") == found.get("status") {
+        if same_status(&merged, &found) {
             Comparison::Matches { after_dry_run: merged != found }
         } else {
             Comparison::Differs { diff: self.diff(written, &found, &merged), repair: Repair::None }
@@ -171,6 +174,11 @@ impl Comparer<'_> {
     }
 }
 
+/// No dry run can say what the server would leave out of a status.
+fn same_status(a: &Fields, b: &Fields) -> bool {
+    merge::same_but_for_zeros(a.get("status"), b.get("status"))
+}
+
 fn apart_from_status(object: &Fields) -> impl Iterator<Item = (&String, &serde_json::Value)> {
     object.iter().filter(|(field, _)| *field != "status")
 }
@@ -182,11 +190,21 @@ fn is_invalid_object(cause: &str) -> bool {
         .is_some_and(|(object, _)| !object.contains(':') || object.split(' ').count() == 2)
 }
 
+fn says_immutable(cause: &str) -> bool {
+    // Names, values, patterns and the paths of fields are the user's words.
+    const QUOTED: &str =
+        r#"^\S+|"(?:[^"\\]|\\.)*"|'[^' ]*'|\S+ in body|\S+: (?:\w+ value|Forbidden|Not found|Too \w+)"#;
+    Regex::new(QUOTED).is_ok_and(|quoted| {
+        let servers_words = quoted.replace_all(cause, "");
+        IMMUTABLE.iter().any(|words| servers_words.contains(words))
+    })
+}
+
 pub fn dry_run_failed(key: &Key, error: ApiError) -> Problem {
     let name = &key.name;
     let message = match &error {
         ApiError::Refused(cause) if cause.contains("strict decoding error:") => {
-            format!("Error validating the object {name}, the error is `{cause}`")
+            format!("{MALFORMED} {name}, the error is `{cause}`")
         }
         _ => {
             format!("Error issuing a dry run update request for the object `{name}`, the error is `{error}`")
@@ -198,6 +216,25 @@ pub fn dry_run_failed(key: &Key, error: ApiError) -> Problem {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_servers_own_words_say_that_a_field_is_immutable() {
+        for (cause, is_immutable) in [
+            (r#"Service "immutable-web" is invalid: spec.ports[0].name: Required value"#, false),
+            (r#"Pod "a" is invalid: metadata.labels: Invalid value: "is \"immutable\"": too odd"#, false),
+            (
+                r#"Repo.x.io "a" is invalid: [spec.immutableTags: Required value, spec.immutable: Invalid value: 1: spec.immutable in body should match 'immutable']"#,
+                false,
+            ),
+            (r#"Secret "a" is invalid: data: Forbidden: field is immutable when `immutable` is set"#, true),
+            (
+                r#"Service "a" is invalid: spec.clusterIPs[0]: Invalid value: ["None"]: may not change once set"#,
+                true,
+            ),
+        ] {
+            assert_eq!(says_immutable(cause), is_immutable, "{cause}");
+        }
+    }
 
     #[test]
     fn only_validation_can_say_that_an_object_is_invalid() {

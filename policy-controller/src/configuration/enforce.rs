@@ -156,12 +156,10 @@ impl Enforcer<'_> {
         repair: Repair,
         comparer: &Comparer<'_>,
     ) {
-        if matches!(repair, Repair::None) || is_paused(&live.metadata) || self.holds_back(finding) {
-            return;
-        }
         let described = finding.described();
         let written = match (repair, self.recreate) {
             (Repair::None, _) => return,
+            _ if is_paused(&live.metadata) || self.holds_back(finding) => return,
             (Repair::Refused(cause), _) => Err(dry_run_failed(&finding.key, ApiError::Refused(cause))),
             (Repair::Recreate, Recreate::None) => {
                 let message = format!(

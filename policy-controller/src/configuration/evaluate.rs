@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Instant};
 use clap::{Args, ValueEnum};
 use common::{
     api::{Key, Kind},
+    objects::text::shorten,
     reconcile::{Class, Failure},
 };
 use kube::{
@@ -15,7 +16,7 @@ use kube::{
 use super::{
     api::{ComplianceType, ConfigurationPolicy, ObjectTemplate},
     cluster::{Cluster, Object},
-    compare::{Comparer, Comparison, Memo, Repair},
+    compare::{Comparer, Comparison, MALFORMED, Memo, Repair},
     definition::{Definition, text, untyped},
     enforce::{Enforcement, Enforcer},
     entries::Entries,
@@ -23,7 +24,7 @@ use super::{
     inventory::Hold,
     merge::{self, Rules},
     problem::Problem,
-    report::in_namespaces,
+    report::{LONGEST_MESSAGE, in_namespaces},
     targets::{Resolver, Target, Targets},
 };
 
@@ -83,7 +84,7 @@ impl Evaluator<'_> {
             Ok(entries) => entries,
             Err(problem) => return Evaluation::failed(problem),
         };
-        let mut outcomes = Vec::new();
+        let (mut outcomes, mut has_lost_a_name) = (Vec::new(), false);
         for (index, entry) in entries.list.iter().enumerate() {
             let cluster = &self.cluster.apart();
             outcomes.push(
@@ -94,6 +95,8 @@ impl Evaluator<'_> {
                     Err(problem) => Outcome::Failed(problem),
                     Ok(Targets::None(message)) => Outcome::Idle { message, seen: Vec::new() },
                     Ok(Targets::Some { kind, selector, targets }) => {
+                        has_lost_a_name |=
+                            name_field(entry).is_some() && targets.iter().any(|target| target.name.is_none());
                         let judge =
                             Judge { evaluator: self, cluster, kind: Arc::new(kind), index, entry, selector };
                         judge.all(targets, &entries, enforcement.as_mut()).await
@@ -109,7 +112,7 @@ impl Evaluator<'_> {
             );
             outcomes.push(Outcome::Idle { message, seen: Vec::new() });
         }
-        Evaluation { outcomes, is_policy_wide, has_templates: entries.has_templates }
+        Evaluation { outcomes, is_policy_wide, has_templates: entries.has_templates, has_lost_a_name }
     }
 }
 
@@ -174,9 +177,7 @@ impl Judge<'_> {
     /// Of the objects that a selector finds, `mustnothave` forbids only those that fit the body.
     fn spares(&self, Observed { definition, live, .. }: &Observed) -> bool {
         let (Some(selector), Ok(Some(live))) = (&self.selector, live) else { return false };
-        let has_name =
-            text(self.entry.object_definition.get("metadata").and_then(|metadata| metadata.get("name")))
-                .is_some();
+        let has_name = text(name_field(self.entry)).is_some();
         self.forbids() && (!selector.matches(live.labels()) || !has_name && !self.fits(live, definition))
     }
 
@@ -302,7 +303,7 @@ impl Judge<'_> {
             several => {
                 let names: Vec<_> = several.iter().map(|object| object.name_any()).collect();
                 let (all, verdict) = (
-                    names.join(", ").into(),
+                    shorten(&names.join(", "), LONGEST_MESSAGE).into(),
                     if self.forbids() { Verdict::WronglyPresent } else { Verdict::Matches },
                 );
                 let of_one = |(name, object): (&String, &&Object)| Finding {
@@ -321,6 +322,10 @@ impl Judge<'_> {
             failure,
         )
     }
+}
+
+fn name_field(entry: &ObjectTemplate) -> Option<&serde_json::Value> {
+    entry.object_definition.get("metadata")?.get("name")
 }
 
 /// Sets the finding's verdict, and returns what would make the object comply.
@@ -348,7 +353,7 @@ async fn compare(finding: &mut Finding, live: &Object, comparer: &Comparer<'_>) 
             Some(repair)
         }
         Err(problem) => {
-            finding.before = (!problem.message.starts_with("Error validating")).then_some(Verdict::Differs);
+            finding.before = (!problem.message.starts_with(MALFORMED)).then_some(Verdict::Differs);
             finding.fail(problem);
             None
         }

@@ -99,8 +99,10 @@ impl Finding {
 
     /// The server and its webhooks may quote what they refuse.
     pub fn fail(&mut self, problem: Problem) {
-        self.verdict =
-            Verdict::Failed(Problem { message: self.definition.secrets.mask(problem.message), ..problem });
+        self.verdict = Verdict::Failed(Problem {
+            message: self.definition.secrets.mask_quoted(problem.message),
+            ..problem
+        });
     }
 }
 
@@ -121,11 +123,18 @@ pub struct Evaluation {
     pub is_policy_wide: bool,
     /// Some of it was rendered, and so may depend on any object.
     pub has_templates: bool,
+    /// An entry's name came out empty, so it is not known which object was meant.
+    pub has_lost_a_name: bool,
 }
 
 impl Evaluation {
     pub fn failed(problem: Problem) -> Self {
-        Self { outcomes: vec![Outcome::Failed(problem)], is_policy_wide: true, has_templates: false }
+        Self {
+            outcomes: vec![Outcome::Failed(problem)],
+            is_policy_wide: true,
+            has_templates: false,
+            has_lost_a_name: false,
+        }
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
@@ -149,6 +158,8 @@ impl Evaluation {
     /// `None` unless the evaluation is complete and free of errors.
     pub fn wanted(&self) -> Option<Wanted> {
         let errors = self.problems().filter(|problem| problem.gravity > Gravity::Harmless).map(Err);
-        Wanted::from_plan(errors.chain(self.findings().map(|finding| Ok(finding.id())))).ok()
+        Wanted::from_plan(errors.chain(self.findings().map(|finding| Ok(finding.id()))))
+            .ok()
+            .filter(|_| !self.has_lost_a_name)
     }
 }

@@ -1,8 +1,9 @@
 //! Keeps values that come from Secrets out of everything that is shown.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::{cmp::Reverse, collections::BTreeSet, sync::LazyLock};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::definition::Fields;
@@ -59,8 +60,22 @@ impl Secrets {
         )
     }
 
-    /// Masks an object and what it should be, so that they still differ in the same places. Where
-    /// a secret belongs, what is there now is most likely its predecessor.
+    /// For another program's words. It has many ways to escape a value, and each uses a backslash.
+    pub fn mask_quoted(&self, text: String) -> String {
+        static QUOTED: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*""#).ok());
+        let text = self.mask(text);
+        let hide = |found: &Captures<'_>| match found.get_match().as_str() {
+            escaped if escaped.contains('\\') => format!("\"{MASK}\""),
+            plain => plain.to_owned(),
+        };
+        match QUOTED.as_ref().filter(|_| !self.values.is_empty()) {
+            Some(quoted) => quoted.replace_all(&text, hide).into_owned(),
+            None => text,
+        }
+    }
+
+    /// Masks an object and what it should be, so that they still differ in the same places. Once
+    /// a secret is involved, whatever is to be replaced or removed may be its predecessor.
     pub fn mask_pair(&self, live: &mut Fields, wanted: &mut Fields) {
         let is_secret = live.get("kind").is_some_and(|kind| kind == "Secret");
         for (field, wanted) in
@@ -72,14 +87,18 @@ impl Secrets {
                 is_secret && field != "metadata" && field != "type",
             );
         }
-        if let Some(data) = live.get_mut("data").filter(|_| is_secret) {
-            mask_all(data);
-        }
+        let is_hidden =
+            |field: &str| is_secret && field == "data" || self.is_sensitive && !wanted.contains_key(field);
+        live.iter_mut().filter(|(field, _)| is_hidden(field)).for_each(|(_, value)| mask_all(value));
     }
 
     fn mask_places(&self, mut live: Option<&mut Value>, wanted: &mut Value, is_secret: bool) {
+        let differs = !wanted.is_object() && live.as_deref() != Some(wanted);
         match wanted {
             Value::Object(fields) => {
+                let held = live.as_deref_mut().and_then(Value::as_object_mut).into_iter().flatten();
+                held.filter(|(key, _)| self.is_sensitive && !fields.contains_key(*key))
+                    .for_each(|(_, removed)| mask_all(removed));
                 for (key, wanted) in fields {
                     self.mask_places(
                         live.as_deref_mut().and_then(|live| live.get_mut(key)),
@@ -89,6 +108,9 @@ impl Secrets {
                 }
             }
             Value::Array(items) if items.iter().all(|item| item.get("name").is_some()) => {
+                let held = live.as_deref_mut().and_then(Value::as_array_mut).into_iter().flatten();
+                let stays = |held: &Value| items.iter().any(|item| item.get("name") == held.get("name"));
+                held.filter(|held| self.is_sensitive && !stays(held)).for_each(mask_all);
                 for item in items {
                     let live = live.as_deref_mut().and_then(Value::as_array_mut);
                     let namesake = live
@@ -96,14 +118,14 @@ impl Secrets {
                     self.mask_places(namesake, item, is_secret);
                 }
             }
-            _ if is_secret || self.is_in(wanted) => {
-                let differs = live.as_deref() != Some(wanted);
+            _ if is_secret || self.is_in(wanted) || self.is_sensitive && differs && wanted.is_array() => {
                 live.into_iter().for_each(mask_all);
                 mask_all(wanted);
                 if differs {
                     *wanted = MASK_OF_OTHER.into();
                 }
             }
+            _ if self.is_sensitive && differs => live.into_iter().for_each(mask_all),
             _ => {}
         }
     }
@@ -171,6 +193,26 @@ mod tests {
             pod("new-password", json!(["-p=new-password", "-p=old-password"])),
         );
         assert_eq!([live, wanted], [pod(MASK, json!([MASK])), pod(MASK_OF_OTHER, json!(MASK_OF_OTHER))]);
+    }
+
+    #[test]
+    fn a_value_stays_masked_once_its_key_has_left_the_secret() {
+        let secrets = Secrets { is_sensitive: true, ..Secrets::default() };
+        let live = json!({"env": [{"name": "A", "value": "old"}, {"name": "B", "value": "old"}], "args": ["-p=old"], "map": {"k": "old"}, "gone": "old", "image": "plain"});
+        let wanted = json!({"env": [{"name": "A", "value": ""}], "args": ["-p=", "-p=old"], "map": {}, "image": "plain"});
+        for side in masked(&secrets, live, wanted) {
+            assert!(!side.to_string().contains("old") && side["image"] == "plain", "{side}");
+        }
+    }
+
+    #[test]
+    fn no_way_of_escaping_a_value_shows_it() {
+        let mut secrets = Secrets::default();
+        secrets.add("p&ss\u{1}word");
+        assert_eq!(
+            secrets.mask_quoted(r#"Pod "web": {"a":"p\u0026ss\u0001word"} or "p&ss\x01word""#.into()),
+            r#"Pod "web": {"a":"<masked>"} or "<masked>""#
+        );
     }
 
     #[test]

@@ -1,111 +1,252 @@
 //! What a binding becomes.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use common::{
+    api::Key,
     objects::{
-        metadata::{child_of, map, merge},
+        metadata::{Map, OWNER_UID, annotation, child_of, merge},
         text::fit_name,
     },
     reconcile::Failure,
 };
-use k8s_openapi::{
-    api::networking::v1::{NetworkPolicy, NetworkPolicySpec},
-    apimachinery::pkg::apis::meta::v1::LabelSelector,
-};
-use kube::{ResourceExt, core::ObjectMeta};
+use k8s_openapi::api::networking::v1::NetworkPolicy;
+use kube::core::{DynamicObject, ObjectMeta};
 
 use super::{
-    api::{NimbusPolicy, PolicySpec, Rule, RuleAction, SecurityIntent, SecurityIntentBinding},
-    catalog::{self, Entry},
+    api::{ClusterNimbusPolicy, ClusterPolicySpec, NimbusPolicy, PolicySpec},
+    bound::{Active, Binding, Bound, Selectors, Standing},
+    catalog::NotEnforceable,
+    engines::{ENGINES, Engine, Job, Object, PatchData, Place, ScanEnvironment, Scope, Skip, Surroundings},
+    outcome::Attempt,
+    selector::{self, Labelled},
 };
 
+/// On a generated object: the id and the action that it was made for.
+const MADE_FOR: &str = "ballast.dev/intent";
+/// On a cluster-scoped object of a namespaced binding, which cannot own it.
+pub const BINDING: &str = "ballast.dev/binding";
+const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 const LONGEST_NAME: usize = 253;
 
+/// What is in the cluster, as far as the binding needs it.
+pub struct Observed {
+    /// Those that are switched on, and of them those that are there.
+    pub enabled: Vec<&'static Engine>,
+    pub engines: Vec<&'static Engine>,
+    /// The selected ones that exist.
+    pub namespaces: BTreeMap<String, Namespace>,
+    pub patches: PatchData,
+    pub scan: ScanEnvironment,
+}
+
+#[derive(Clone, Default)]
+pub struct Namespace {
+    /// Only their metadata.
+    pub pods: Vec<Arc<DynamicObject>>,
+    pub network_policies: Vec<Arc<NetworkPolicy>>,
+}
+
+impl Namespace {
+    fn pod_labels(&self) -> impl Iterator<Item = &Map> {
+        self.pods.iter().map(|pod| kube::ResourceExt::labels(&**pod))
+    }
+}
+
+#[derive(Default)]
 pub struct Plan {
-    /// Absent while none of the named intents exists.
-    pub policy: Option<NimbusPolicy>,
-    pub bound_intents: Vec<String>,
-    pub enforced: Vec<&'static Entry>,
-    /// Why each of the other intents is not enforced.
-    pub unenforced: Vec<Failure>,
-    selector: LabelSelector,
+    pub cluster: Option<Unit<ClusterNimbusPolicy>>,
+    pub namespaced: Vec<Unit<NimbusPolicy>>,
+}
+
+/// A NimbusPolicy or a ClusterNimbusPolicy, and what the engines make for it.
+pub struct Unit<P> {
+    pub policy: P,
+    pub attempts: Vec<Attempt>,
+    /// Each with the index of its attempt.
+    pub objects: Vec<(usize, Object)>,
+    pub keep: Keep,
+}
+
+/// Which of the objects that are there stay, though they are not planned.
+#[derive(Default)]
+pub struct Keep(Vec<(String, Option<&'static str>)>);
+
+impl Keep {
+    /// All that was made for the intents as they are still bound.
+    pub fn all(bound: &Bound) -> Self {
+        Self(bound.rules.iter().map(|rule| (format!("{}/{}", rule.id, rule.rule.action), None)).collect())
+    }
+
+    pub fn covers(&self, engine: &Engine, live: &ObjectMeta) -> bool {
+        // What Nimbus made does not say what for.
+        let is_for = |intent: &String| annotation(live, MADE_FOR).is_none_or(|made_for| made_for == intent);
+        self.0.iter().any(|(intent, only)| only.is_none_or(|only| only == engine.name) && is_for(intent))
+    }
 }
 
 impl Plan {
-    /// `intents` holds those of the named intents that exist.
-    pub fn new(binding: &SecurityIntentBinding, intents: &[Arc<SecurityIntent>]) -> Result<Self, Failure> {
-        if !binding.spec.cel.is_empty() {
-            // Leaving it out would cover more pods than the user chose.
-            let message = "spec.cel is not supported by this release; use spec.selector.workloadSelector";
-            return Err(Failure::invalid("Unsupported", message));
+    /// It fails if the selectors select nothing.
+    pub fn new(binding: &Binding<'_>, bound: &Bound, observed: &Observed) -> Result<Self, Failure> {
+        let Selectors { pods, namespaces } = binding.selectors.as_ref().map_err(Failure::clone)?;
+        if bound.rules.is_empty() {
+            return Ok(Self::default());
+        } else if observed.namespaces.is_empty() {
+            return Err(selector::no_namespace());
         }
-        let labels = &binding.spec.selector.workload_selector;
-        let mut plan = Self {
-            policy: None,
-            bound_intents: Vec::new(),
-            enforced: Vec::new(),
-            unenforced: Vec::new(),
-            selector: LabelSelector { match_labels: merge([&labels.match_labels]), match_expressions: None },
+        let pods =
+            pods.resolve(&Vec::from_iter(observed.namespaces.values().flat_map(Namespace::pod_labels)))?;
+        let planner = Planner { binding, bound, observed, pods: &pods, namespaces };
+        let name = binding.key().name;
+        let (scope, policy_name) = match binding.namespace_names {
+            None => (Scope::Namespace, name.clone()),
+            Some(_) => (Scope::Member, fit_name(format!("nimbus-ctlr-gen-{name}"), LONGEST_NAME)),
         };
-        let (mut rules, mut seen) = (Vec::new(), HashSet::new());
-        for name in
-            binding.spec.intents.iter().map(|reference| &reference.name).filter(|name| seen.insert(*name))
-        {
-            match intents.iter().find(|intent| intent.metadata.name.as_ref() == Some(name)) {
-                Some(intent) => rules.push(plan.bind(intent)),
-                None => {
-                    let message = format!("SecurityIntent {name} does not exist; create it");
-                    plan.unenforced.push(Failure::blocked("IntentMissing", message));
+        let namespaced = observed.namespaces.iter().map(|(namespace, there)| {
+            let key = Key::new(namespace, &policy_name);
+            let spec = PolicySpec { selector: pods.to_selector(), rules: bound.rules.clone() };
+            planner.unit(
+                NimbusPolicy { metadata: planner.meta(&key), spec, status: None },
+                &key,
+                scope,
+                there,
+            )
+        });
+        let cluster = binding.namespace_names.map(|names| {
+            let (key, rules) = (Key::cluster(name), bound.rules.clone());
+            let spec = ClusterPolicySpec {
+                node_selector: Default::default(),
+                ns_selector: names.clone(),
+                workload_selector: pods.to_selector(),
+                rules,
+            };
+            planner.unit(
+                ClusterNimbusPolicy { metadata: planner.meta(&key), spec, status: None },
+                &key,
+                Scope::Cluster,
+                &Namespace::default(),
+            )
+        });
+        Ok(Self { namespaced: namespaced.collect(), cluster })
+    }
+}
+
+struct Planner<'a> {
+    binding: &'a Binding<'a>,
+    bound: &'a Bound,
+    observed: &'a Observed,
+    pods: &'a Labelled,
+    namespaces: &'a Labelled,
+}
+
+impl Planner<'_> {
+    fn meta(&self, key: &Key) -> ObjectMeta {
+        let Key { namespace, name } = key.clone();
+        ObjectMeta {
+            namespace,
+            name: Some(name),
+            labels: merge(&self.binding.meta.labels),
+            ..self.binding.child.clone()
+        }
+    }
+
+    fn unit<P>(&self, policy: P, key: &Key, scope: Scope, there: &Namespace) -> Unit<P> {
+        let Observed { engines, patches, scan, .. } = self.observed;
+        let pods = Vec::from_iter(there.pod_labels());
+        let around =
+            &Surroundings { engines, pods: &pods, network_policies: &there.network_policies, patches, scan };
+        let mut unit =
+            Unit { policy, attempts: Vec::new(), objects: Vec::new(), keep: self.keep_for_bad_params() };
+        for (index, intent) in self.bound.active.iter().enumerate() {
+            for measure in &intent.measures {
+                let job = Job {
+                    policy: key,
+                    intent,
+                    measure,
+                    intents: &self.bound.active,
+                    pods: self.pods,
+                    namespaces: self.namespaces,
+                    around,
+                };
+                let mut candidates = ENGINES.iter().filter(|engine| (engine.takes)(measure, scope));
+                candidates.any(|engine| self.try_engine(engine, &job, index, &mut unit));
+            }
+        }
+        unit
+    }
+
+    /// Returns whether the engine took the measure.
+    fn try_engine<P>(
+        &self,
+        engine: &'static Engine,
+        job: &Job<'_>,
+        intent: usize,
+        unit: &mut Unit<P>,
+    ) -> bool {
+        let is_among = |engines: &[&Engine]| engines.iter().any(|other| other.name == engine.name);
+        let generated = match (is_among(&self.observed.enabled), is_among(&self.observed.engines)) {
+            (false, _) => Err(Skip::Unwanted("it is not in --engines".to_owned())),
+            (_, false) => Err(Skip::Unwanted("it is not installed".to_owned())),
+            _ => (engine.generate)(job),
+        };
+        let (took_it, mut attempt) =
+            (generated.is_ok(), Attempt { intent, engine: engine.name, works: false, notes: Vec::new() });
+        match generated {
+            Ok(output) => {
+                (attempt.works, attempt.notes) = (!output.falls_short, output.notes);
+                for mut object in output.objects {
+                    let marks =
+                        [(MANAGED_BY, engine.managed_by.to_owned()), (MADE_FOR, made_for(job.intent))];
+                    object
+                        .body
+                        .meta_mut()
+                        .annotations
+                        .get_or_insert_default()
+                        .extend(marks.map(|(key, value)| (key.to_owned(), value)));
+                    unit.objects.push((unit.attempts.len(), object));
                 }
             }
-        }
-        if seen.is_empty() {
-            plan.unenforced
-                .push(Failure::invalid("NoIntents", "spec.intents is empty; name a SecurityIntent"));
-        }
-        plan.policy = (!rules.is_empty()).then(|| NimbusPolicy {
-            metadata: ObjectMeta {
-                labels: merge([binding.labels()]),
-                ..child_of(binding, binding.name_any())
-            },
-            spec: PolicySpec { selector: labels.clone(), rules },
-            status: None,
-        });
-        Ok(plan)
-    }
-
-    fn bind(&mut self, object: &SecurityIntent) -> Rule {
-        let (name, intent) = (object.name_any(), &object.spec.intent);
-        match catalog::look_up(intent) {
-            Ok(entry) if self.enforced.iter().any(|other| other.id == entry.id) => {}
-            Ok(entry) => self.enforced.push(entry),
-            Err(why) => {
-                self.unenforced.push(Failure::blocked("NotEnforced", format!("SecurityIntent {name}: {why}")))
+            Err(Skip::Unwanted(why)) => attempt.notes.push(why),
+            Err(Skip::KeepingTheLast(why)) => {
+                attempt.notes.push(why);
+                unit.keep.0.push((made_for(job.intent), Some(engine.name)));
             }
         }
-        self.bound_intents.push(name);
-        Rule {
-            id: intent.id.clone(),
-            type_: None,
-            description: intent.description.clone(),
-            rule: RuleAction { action: intent.action.clone(), params: intent.params.clone() },
-        }
+        unit.attempts.push(attempt);
+        took_it
     }
 
-    /// `owner` gives only its identity, so a NimbusPolicy that was tampered with reaches no engine.
-    pub fn network_policies(&self, owner: &NimbusPolicy) -> Vec<NetworkPolicy> {
-        let network_policy = |entry: &&Entry| {
-            let name = fit_name(format!("{}-{}", owner.name_any(), entry.id.to_lowercase()), LONGEST_NAME);
-            let annotations = Some(map([("app.kubernetes.io/managed-by", "nimbus-netpol")]));
-            NetworkPolicy {
-                metadata: ObjectMeta { annotations, ..child_of(owner, name) },
-                spec: Some(NetworkPolicySpec {
-                    pod_selector: Some(self.selector.clone()),
-                    ..(entry.network_policy)()
-                }),
-            }
-        };
-        self.enforced.iter().map(network_policy).collect()
+    /// A typo in a param is no request to drop the protection.
+    fn keep_for_bad_params(&self) -> Keep {
+        let standings = self
+            .bound
+            .named
+            .iter()
+            .map(|(_, standing)| standing)
+            .filter(|standing| !matches!(standing, Standing::Missing));
+        let kept = Keep::all(self.bound).0.into_iter().zip(standings);
+        Keep(
+            kept.filter(|(_, standing)| matches!(standing, Standing::Unusable(NotEnforceable::Param(_))))
+                .map(|(kept, _)| kept)
+                .collect(),
+        )
+    }
+}
+
+fn made_for(intent: &Active) -> String {
+    format!("{}/{:?}", intent.id, intent.action)
+}
+
+/// Gives the object its owner. That is all that it takes from the policy, so a NimbusPolicy that
+/// was tampered with reaches no engine.
+pub fn adopt<P: kube::Resource<DynamicType = ()>>(object: &mut Object, policy: &P, binding: &ObjectMeta) {
+    let is_out_of_reach = object.kind.place == Place::Cluster && binding.namespace.is_some();
+    let meta = object.body.meta_mut();
+    if is_out_of_reach {
+        let marks =
+            [(BINDING, Key::of(binding).to_string()), (OWNER_UID, binding.uid.clone().unwrap_or_default())];
+        meta.annotations.get_or_insert_default().extend(marks.map(|(key, value)| (key.to_owned(), value)));
+    } else {
+        meta.owner_references = child_of(policy, "").owner_references;
     }
 }

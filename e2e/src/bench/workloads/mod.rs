@@ -1,4 +1,5 @@
 mod bundle;
+mod intents;
 mod policies;
 mod tenants;
 
@@ -8,10 +9,12 @@ use serde_json::Value;
 use super::{floor::Writes, observe::Goal, peers::Peer};
 use crate::{user::User, wait::until, world::World};
 
-pub const ALL: [&dyn Workload; 6] = [
+pub const ALL: [&dyn Workload; 8] = [
     &tenants::Tenants { auto_cert: false },
     &tenants::Tenants { auto_cert: true },
     &bundle::Bundle,
+    &intents::Intents::Bindings,
+    &intents::Intents::Wide,
     &policies::Policies::Plain,
     &policies::Policies::Templated,
     &policies::Policies::Wide,

@@ -1,59 +1,29 @@
 //! A real cluster, read with one policy's rights through watches that all policies share.
 
-use std::{
-    collections::HashMap,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
 
 use common::{
-    api::{ApiError, Key, Kind},
-    cache::{Cache, Caches, ReadError, Watch},
+    api::{Key, Kind},
+    cache::{Cache, Caches, Watch},
     objects::namespaces,
     process::Runtime,
     reconcile::{Failure, Pass},
 };
-use k8s_openapi::{
-    api::core::v1::Namespace, apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
-};
+use k8s_openapi::api::core::v1::Namespace;
 use kube::core::{DynamicObject, Selector};
-use parking_lot::Mutex;
 
 use super::Object;
-
-/// How long a kind counts as served while no watch of it says so.
-const DISCOVERY_LIFETIME: Duration = Duration::from_secs(10);
-/// The API server shows a CRD to watchers a moment before it serves the kind.
-const DISCOVERY_LAG: Duration = Duration::from_secs(2);
+use crate::kinds::Kinds;
 
 pub struct Watches {
+    kinds: Arc<Kinds>,
     namespaces: Caches<(), Namespace>,
-    crds: Caches<(), DynamicObject>,
     objects: Caches<Kind, DynamicObject>,
-    /// By API version and kind, with the time of their discovery.
-    kinds: Mutex<HashMap<(String, String), (Kind, Instant)>>,
-    /// Keeps the policies that start together from all asking the same.
-    discovering: tokio::sync::Mutex<()>,
 }
 
 impl Watches {
-    pub fn new(runtime: &Runtime) -> Self {
-        Self {
-            namespaces: runtime.caches(),
-            crds: runtime.caches(),
-            objects: runtime.caches(),
-            kinds: Mutex::default(),
-            discovering: tokio::sync::Mutex::default(),
-        }
-    }
-
-    async fn known(&self, id: &(String, String)) -> Option<Kind> {
-        let (kind, discovered) = self.kinds.lock().get(id).cloned()?;
-        let is_served = match self.objects.if_running(&kind) {
-            Some(cache) => !matches!(cache.readable().await, Err(ReadError::Api(ApiError::NotFound(_)))),
-            None => discovered.elapsed() < DISCOVERY_LIFETIME,
-        };
-        is_served.then_some(kind)
+    pub fn new(runtime: &Runtime, kinds: Arc<Kinds>) -> Self {
+        Self { kinds, namespaces: runtime.caches(), objects: runtime.caches() }
     }
 }
 
@@ -74,29 +44,7 @@ impl Live<'_> {
     }
 
     pub async fn kind(&self, api_version: &str, kind: &str) -> Result<Option<Kind>, Failure> {
-        let (watches, id) = (self.watches, (api_version.to_owned(), kind.to_owned()));
-        if let Some(kind) = watches.known(&id).await {
-            return Ok(Some(kind));
-        }
-        let _alone = watches.discovering.lock().await;
-        if let Some(kind) = watches.known(&id).await {
-            return Ok(Some(kind));
-        }
-        let found = self.pass.discover(api_version, kind).await?;
-        match &found {
-            Some(kind) => drop(watches.kinds.lock().insert(id, (kind.clone(), Instant::now()))),
-            None if self.is_watched => self.wake_on_new_crd(),
-            None => {}
-        }
-        Ok(found)
-    }
-
-    fn wake_on_new_crd(&self) {
-        let watch = || Watch::discovered(Kind::of::<CustomResourceDefinition>());
-        let changed_at = self.watches.crds.get(self.own, (), watch).changed_at(self.own);
-        if changed_at.is_some_and(|changed_at| changed_at.elapsed() < DISCOVERY_LAG) {
-            self.own.again_after(DISCOVERY_LAG / 10);
-        }
+        Ok(self.watches.kinds.find(self.own, api_version, kind).await?)
     }
 
     /// Always watched: a change of the selection counts whatever the policy's interval.

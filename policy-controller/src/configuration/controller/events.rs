@@ -32,6 +32,8 @@ pub async fn publish(
         }
     }
     let Some(last) = news.iter().rfind(|news| !news.is_echo) else { return Ok(()) };
+    // A policy may be about Events.
+    pass.note_rewrite();
     let update = format!("Policy status is {:?}: {}", last.state, last.details);
     let event = if last.state == Compliance::NonCompliant { Event::warning } else { Event::normal };
     let kind = Kind::of::<ConfigurationPolicy>();

@@ -8,6 +8,7 @@ mod schedule;
 
 use std::{
     collections::HashMap,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -17,7 +18,7 @@ use common::{
     process::{ObjectMetrics, Runtime},
     reconcile::{Class, Failure, Notice, Pass, Progress, Reconciler, Turn},
 };
-use k8s_openapi::{api::core::v1::Event, apimachinery::pkg::apis::meta::v1::Time};
+use k8s_openapi::api::core::v1::Event;
 use kube::core::ObjectMeta;
 use parking_lot::Mutex;
 
@@ -38,6 +39,8 @@ use super::{
     uninstall::Uninstalling,
 };
 
+use crate::kinds::Kinds;
+
 pub const FINALIZER: &str = "policy.open-cluster-management.io/delete-related-objects";
 /// What a policy outside the trusted namespaces acts as, so that its author is no administrator.
 const ACCOUNT: &str = "ballast-policy";
@@ -47,13 +50,13 @@ const FIGHT_POLL: Duration = Duration::from_secs(2);
 /// A template that never renders the same twice would follow itself up for ever.
 const MOST_FOLLOW_UPS: u8 = 3;
 
-pub fn register(runtime: &mut Runtime, flags: &PolicyFlags) -> anyhow::Result<()> {
+pub fn register(runtime: &mut Runtime, flags: &PolicyFlags, kinds: Arc<Kinds>) -> anyhow::Result<()> {
     let served = flags.served_namespaces().unwrap_or_else(|| runtime.namespaces().to_vec());
     runtime.require_where_served(Permission::on(&Kind::of::<Event>()), &[Verb::Create]);
     let reconciler = Policies {
         trusted_namespaces: flags.trusted_namespaces(runtime.own_namespace()),
         settings: flags.settings.clone(),
-        watches: Watches::new(runtime),
+        watches: Watches::new(runtime, kinds),
         records: Records::new(runtime),
         uninstalling: flags.deployment_name.as_deref().map(|name| Uninstalling::new(runtime, name)),
         metrics: runtime.object_metrics(&metrics::ALL)?,
@@ -211,7 +214,7 @@ impl Policies {
             return Err(race.to_failure());
         }
         if schedule::due(policy, status, pass.now()) == Due::IntervalHasPassed {
-            status.last_evaluated = Some(Time(pass.now()));
+            status.set_evaluated(pass.now());
         }
         self.report(&live, policy, &evaluation, &inventory, status).await?;
         status.last_evaluated_namespaces = memory.selection.take();

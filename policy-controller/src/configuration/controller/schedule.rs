@@ -21,10 +21,10 @@ pub fn due(policy: &ConfigurationPolicy, status: &PolicyStatus, now: Timestamp) 
         || status.last_evaluated_generation != policy.metadata.generation
         || status.standard.is_paused()
         || policy.metadata.deletion_timestamp.is_some();
-    match (policy.interval(status.compliant), &status.last_evaluated) {
+    match (policy.interval(status.compliant), status.evaluated_at()) {
         (Interval::Never, _) if !is_stale => Due::Never,
         (Interval::Every(interval), Some(last)) if !is_stale => {
-            let waited = now.duration_since(last.0).try_into().unwrap_or_default();
+            let waited = now.duration_since(last).try_into().unwrap_or_default();
             interval
                 .checked_sub(waited)
                 .filter(|left| !left.is_zero())

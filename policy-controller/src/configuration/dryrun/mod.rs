@@ -14,7 +14,7 @@ use common::{
     process::{self, Binary, Connection, Runtime},
     reconcile::Failure,
 };
-use k8s_openapi::{api::core::v1::ConfigMap, apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+use k8s_openapi::{api::core::v1::ConfigMap, jiff::Timestamp};
 use kube::ResourceExt;
 use serde_json::{Value, json};
 use tracing::info;
@@ -35,6 +35,8 @@ use super::{
     report::Report,
     template::to_yaml,
 };
+
+use crate::kinds::Kinds;
 
 const NOT_COMPLIANT: u8 = 2;
 
@@ -68,7 +70,8 @@ impl DryRun {
         let mut results = Vec::new();
         if self.from_cluster {
             let mut runtime = Runtime::connect(binary, &self.connection.clone().into()).await?;
-            let (watches, own) = (Watches::new(&runtime), runtime.one_pass().await?());
+            let (watches, own) =
+                (Watches::new(&runtime, Kinds::new(&runtime).into()), runtime.one_pass().await?());
             let cluster =
                 Cluster::Live(Live { pass: own.clone(), own: &own, watches: &watches, is_watched: false });
             for policy in policies {
@@ -142,7 +145,7 @@ impl DryRun {
         };
         result.messages =
             report.write(&mut result.status).await.into_iter().map(|news| news.message).collect();
-        result.status.last_evaluated = Some(Time(now));
+        result.status.set_evaluated(now);
         result.error = (!errors.is_empty()).then(|| errors.join("; "));
         result
     }

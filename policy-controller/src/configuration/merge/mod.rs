@@ -1,12 +1,15 @@
 //! Lays a definition over a live object. `musthave` removes nothing that the definition does not
 //! name, and `mustonlyhave` removes all of it. Either way, list items keep their places.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+mod pairing;
+
+use std::collections::{BTreeMap, HashSet};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use common::objects::{metadata::LAST_APPLIED, quantity};
 use serde_json::{Map, Value};
 
+use self::pairing::pair;
 use super::api::{ComplianceType, ObjectTemplate};
 
 type Object = Map<String, Value>;
@@ -67,26 +70,24 @@ pub fn merge(live: &Object, definition: &Object, rules: Rules) -> Object {
     merged
 }
 
-/// Whether the fields that the definition names comply, judged with no server: what is empty
-/// counts as absent.
+/// Whether the fields that the definition names comply, judged with no server.
 pub fn fits(live: &Object, definition: &Object, rule: Rule) -> bool {
     let merged = merge(live, definition, Rules { body: rule, metadata: rule });
-    let is_same = |field: &String| {
-        merged.get(field).and_then(without_empties) == live.get(field).and_then(without_empties)
-    };
-    comparable(definition).keys().all(is_same)
+    comparable(definition).keys().all(|field| same_but_for_zeros(merged.get(field), live.get(field)))
 }
 
-fn without_empties(value: &Value) -> Option<Value> {
-    let kept = match value {
-        Value::Object(fields) => {
-            fields.iter().filter_map(|(key, field)| Some((key.clone(), without_empties(field)?))).collect()
+/// `false`, `0`, `[]` and `null` count as absent. `""` and `{}` do not: a label may be empty.
+pub fn same_but_for_zeros(a: Option<&Value>, b: Option<&Value>) -> bool {
+    match (a, b) {
+        (Some(Value::Object(a)), Some(Value::Object(b))) => {
+            let only_in_b = b.keys().filter(|key| !a.contains_key(*key));
+            a.keys().chain(only_in_b).all(|key| same_but_for_zeros(a.get(key), b.get(key)))
         }
-        Value::Array(items) => items.iter().map(|item| without_empties(item).unwrap_or_default()).collect(),
-        scalar => scalar.clone(),
-    };
-    (!is_omitted_when_stored(&kept) && kept.as_object().is_none_or(|fields| !fields.is_empty()))
-        .then_some(kept)
+        (Some(Value::Array(a)), Some(Value::Array(b))) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_but_for_zeros(Some(a), Some(b)))
+        }
+        _ => a == b || a.is_none_or(is_zero) && b.is_none_or(is_zero),
+    }
 }
 
 /// A map that the definition leaves out is left alone, under either rule.
@@ -198,10 +199,8 @@ fn overlay_list(live: &mut Vec<Value>, defined: &[Value], strings: Strings, rule
     let mut take_run = |first: usize| (first..).map_while(|index| added.remove(&index)).collect::<Vec<_>>();
     let before = std::mem::replace(live, take_run(0));
     for (mut item, partner) in before.into_iter().zip(partners) {
-        if let Some(defined) = partner
-            .filter(|index| rule == Rule::Exactly || !paired.contains(index))
-            .and_then(|index| defined.get(index))
-        {
+        // Even one that is satisfied may lack a `false`, and only the server knows if that matters.
+        if let Some(defined) = partner.and_then(|index| defined.get(index)) {
             overlay(&mut item, defined, strings, rule);
         }
         live.extend((partner.is_some() || rule == Rule::AtLeast).then_some(item));
@@ -209,62 +208,14 @@ fn overlay_list(live: &mut Vec<Value>, defined: &[Value], strings: Strings, rule
     }
 }
 
-/// For each live item, the defined item that it satisfies, in a maximum one-to-one pairing.
-fn pair(live: &[Value], defined: &[Value], strings: Strings) -> Vec<Option<usize>> {
-    let fits = |item: &Value| {
-        let strings = if item.is_string() { Strings::Text } else { strings };
-        live.iter()
-            .enumerate()
-            .filter(|(_, candidate)| satisfies(candidate, item, strings))
-            .map(|(at, _)| at)
-            .collect()
-    };
-    let candidates: Vec<Vec<usize>> = defined.iter().map(fits).collect();
-    let mut partners = vec![None; live.len()];
-    // Named items go first, so that each gets its namesake where it can.
-    let (named, nameless): (Vec<_>, Vec<_>) =
-        defined.iter().enumerate().partition(|(_, item)| name(item).is_some());
-    for (index, _) in named.into_iter().chain(nameless) {
-        seat(index, &candidates, &mut partners);
-    }
-    partners
-}
-
-/// Finds `item` a free live item, moving others along if need be. Breadth first, so that a long
-/// list cannot overflow the stack.
-fn seat(item: usize, candidates: &[Vec<usize>], partners: &mut [Option<usize>]) {
-    // For each live item reached: the defined item that would take it, and the place that it leaves.
-    let mut reached = HashMap::new();
-    let mut unseated = VecDeque::from([(item, None)]);
-    while let Some((mover, leaves)) = unseated.pop_front() {
-        for &place in candidates.get(mover).into_iter().flatten() {
-            if reached.contains_key(&place) {
-                continue;
-            }
-            reached.insert(place, (mover, leaves));
-            if let Some(&Some(occupant)) = partners.get(place) {
-                unseated.push_back((occupant, Some(place)));
-                continue;
-            }
-            let mut next = Some(place);
-            while let Some((partner, &(mover, leaves))) =
-                next.and_then(|place| partners.get_mut(place).zip(reached.get(&place)))
-            {
-                (*partner, next) = (Some(mover), leaves);
-            }
-            return;
-        }
-    }
-}
-
-/// Whether laying `defined` over `live` would change nothing that the server keeps.
+/// Whether laying `defined` over `live` would add only what the server may leave out.
 fn satisfies(live: &Value, defined: &Value, strings: Strings) -> bool {
     match (live, defined) {
         (Value::Object(_), Value::Null) => true,
         (Value::Object(live), Value::Object(defined)) => {
             defined.iter().all(|(key, defined)| match live.get(key) {
                 Some(live) => satisfies(live, defined, strings_under(key, strings)),
-                None => is_omitted_when_stored(defined),
+                None => is_zero(defined) || *defined == "",
             })
         }
         (Value::Array(live), Value::Array(defined)) => {
@@ -274,12 +225,8 @@ fn satisfies(live: &Value, defined: &Value, strings: Strings) -> bool {
     }
 }
 
-fn is_omitted_when_stored(value: &Value) -> bool {
-    value.is_null()
-        || *value == false
-        || *value == 0
-        || *value == ""
-        || value.as_array().is_some_and(Vec::is_empty)
+fn is_zero(value: &Value) -> bool {
+    value.is_null() || *value == false || *value == 0 || value.as_array().is_some_and(Vec::is_empty)
 }
 
 fn same_scalar(live: &Value, defined: &Value, strings: Strings) -> bool {
@@ -301,8 +248,10 @@ fn same_scalar(live: &Value, defined: &Value, strings: Strings) -> bool {
 }
 
 fn strings_under(key: &str, outer: Strings) -> Strings {
-    let is_text =
-        matches!(key, "labels" | "annotations" | "matchLabels" | "nodeSelector" | "selector" | "env");
+    let is_text = matches!(
+        key,
+        "name" | "labels" | "annotations" | "matchLabels" | "nodeSelector" | "selector" | "env"
+    );
     if is_text { Strings::Text } else { outer }
 }
 

@@ -28,7 +28,6 @@ fn what_complies_is_left_alone() {
         (json!({"a": true, "b": "1"}), json!({"a": "true", "b": 1})),
         (json!({"map": {"k": 1}}), json!({"map": null, "absent": null})),
         (json!([{"k": 1, "j": 2}, {"k": 1, "j": 3}]), json!([{"k": 1}, {"k": 1, "j": 2}])),
-        (json!([{"port": 1}]), json!([{"port": 1, "readOnly": false}])),
     ] {
         assert_eq!(merged(&live, &defined), live, "{defined}");
     }
@@ -38,6 +37,11 @@ fn what_complies_is_left_alone() {
 fn what_differs_is_repaired_in_place() {
     for (live, defined, expected) in [
         (json!(["x"]), json!(["x", "x"]), json!(["x", "x"])),
+        (
+            json!([{"port": 1}]),
+            json!([{"port": 1, "escalate": false}]),
+            json!([{"port": 1, "escalate": false}]),
+        ),
         (json!(["run", "--level", "1"]), json!(["--level", "2"]), json!(["run", "--level", "2", "1"])),
         (json!({"version": "1.1"}), json!({"version": "1.10"}), json!({"version": "1.10"})),
         (json!({"unset": 1, "kept": 2}), json!({"unset": null}), json!({"unset": null, "kept": 2})),
@@ -50,6 +54,19 @@ fn what_differs_is_repaired_in_place() {
         ),
     ] {
         assert_eq!(merged(&live, &defined), expected, "{defined}");
+    }
+}
+
+#[test]
+fn with_no_server_a_zero_is_absent_and_an_empty_text_is_not() {
+    let live = object(json!({"metadata": {"labels": {"a": "b"}}, "spec": {"list": [{"k": 1}]}}));
+    for (defined, is_fit) in [
+        (json!({"spec": {"paused": false, "count": 0, "none": [], "list": [{"k": 1, "j": false}]}}), true),
+        (json!({"metadata": {"labels": {"deprecated": ""}}}), false),
+        (json!({"spec": {"emptyDir": {}}}), false),
+        (json!({"spec": {"list": [{"k": 1, "j": ""}]}}), false),
+    ] {
+        assert_eq!(fits(&live, &object(defined.clone()), Rule::AtLeast), is_fit, "{defined}");
     }
 }
 
@@ -114,7 +131,8 @@ proptest! {
     fn nothing_that_is_not_named_is_removed(kept in values(), live in values(), defined in values()) {
         let once = merged(&json!({"kept": kept, "list": [live]}), &json!({"list": [defined]}));
         prop_assert_eq!(&once["kept"], &kept);
-        prop_assert!(name(&live).is_some() || once["list"].as_array().unwrap().contains(&live));
+        let is_kept = |item| same_but_for_zeros(Some(item), Some(&live));
+prop_assert!(name(&live).is_some() || once["list"].as_array().unwrap().iter().any(is_kept));
     }
 
     #[test]

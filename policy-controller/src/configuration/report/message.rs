@@ -1,6 +1,6 @@
 //! The compliance message: the default one, or the policy's own.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use common::objects::text::shorten;
 use serde_json::{Value, json};
@@ -37,7 +37,9 @@ pub async fn compliance(
     let (Some(source), Some(state)) = (custom, status.compliant) else { return default };
 
     let mut secrets = Secrets::default();
-    evaluation.findings().for_each(|finding| secrets.extend(&finding.definition.secrets));
+    let mut definitions: Vec<_> = evaluation.findings().map(|finding| &finding.definition).collect();
+    definitions.dedup_by(|a, b| Arc::ptr_eq(a, b));
+    definitions.iter().for_each(|definition| secrets.extend(&definition.secrets));
     let mut data = json!({"DefaultMessage": default, "Policy": policy});
     let mut shown = json!(status);
     if let Some(Value::Array(related)) = shown.get_mut("relatedObjects").filter(|_| whole_objects) {

@@ -10,7 +10,10 @@ use k8s_openapi::{
 };
 
 use self::summary::{Stage, Summary};
-pub use self::{message::default as default_message, summary::in_namespaces};
+pub use self::{
+    message::default as default_message,
+    summary::{LONGEST_MESSAGE, in_namespaces},
+};
 use super::{
     api::{
         Compliance, ConfigurationPolicy, HistoryEntry, Interval, PolicyStatus, TemplateCondition,

@@ -91,20 +91,27 @@ impl Resolver<'_> {
         let selector = self.selector(&header)?;
         let places = self.places(&kind, &header, selected.as_deref(), selector.as_ref()).await?;
         if places.is_empty() {
-            return Ok(Targets::None(format!(
-                "No objects of kind {} were matched from the policy objectSelector",
-                header.kind
-            )));
+            return Ok(none_selected(&header));
         }
-        let mut targets = Vec::new();
+        let (mut targets, mut has_skipped) = (Vec::new(), false);
         for (place, definition) in
             places.iter().zip(self.definitions(&kind, &header, template?, &places).await?)
         {
-            if let Some(definition) = definition {
-                targets.push(self.target(&kind, &header, selected.is_some(), place, definition)?);
+            let Some(definition) = definition else {
+                has_skipped = true;
+                continue;
+            };
+            let target = self.target(&kind, &header, selected.is_some(), place, definition)?;
+            // Where a template gives the namespace, the selector has looked in all of them.
+            if place.selected.as_ref().is_none_or(|object| object.metadata.namespace == target.namespace) {
+                targets.push(target);
             }
         }
-        Ok(if targets.is_empty() { all_skipped(&header) } else { Targets::Some { kind, selector, targets } })
+        Ok(match (targets.is_empty(), has_skipped) {
+            (false, _) => Targets::Some { kind, selector, targets },
+            (true, true) => all_skipped(&header),
+            (true, false) => none_selected(&header),
+        })
     }
 
     fn template(&self) -> Result<Option<Template>, Problem> {
@@ -165,8 +172,7 @@ impl Resolver<'_> {
             (Part::Literal(namespace), _) => vec![Some(namespace.to_owned())],
             (_, Some(selected @ [_, ..])) => selected.iter().cloned().map(Some).collect(),
             (Part::Templated, _) => vec![None],
-            (Part::Absent, Some(_)) => return Err(Problem::harmless("K8s missing namespace", nowhere())),
-            (Part::Absent, None) => {
+            (Part::Absent, _) => {
                 return Err(Problem::mistake(Class::Blocked, "K8s missing namespace", nowhere()));
             }
         };
@@ -299,6 +305,10 @@ impl Resolver<'_> {
     fn context(&self, what: &str) -> String {
         format!("{what} in the object-template at index [{}]", self.index)
     }
+}
+
+fn none_selected(header: &Header<'_>) -> Targets {
+    Targets::None(format!("No objects of kind {} were matched from the policy objectSelector", header.kind))
 }
 
 fn all_skipped(header: &Header<'_>) -> Targets {

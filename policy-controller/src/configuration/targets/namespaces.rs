@@ -1,6 +1,9 @@
 //! What a policy's `namespaceSelector` selects.
 
-use common::{objects::namespaces::Selection, reconcile::Class};
+use common::{
+    objects::namespaces::{InvalidSelection, Selection},
+    reconcile::Class,
+};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::ResourceExt;
 
@@ -31,8 +34,16 @@ pub async fn selected_namespaces(
         match_labels: selector.match_labels.clone(),
         match_expressions: selector.match_expressions.clone(),
     };
-    let selection = Selection::new(include, &selector.exclude, labels)
-        .map_err(|error| Problem::error(Class::Invalid, REASON, format!("{CONTEXT}: {error}")))?;
+    let selection = Selection::new(include, &selector.exclude, labels).map_err(|error| {
+        Problem::error(
+            Class::Invalid,
+            REASON,
+            match error {
+                InvalidSelection::Pattern(_) => format!("{CONTEXT}: {error}"),
+                _ => format!("{CONTEXT}: error parsing namespace LabelSelector: {error}"),
+            },
+        )
+    })?;
     let takes_terminating = match selector.terminating_inclusion {
         Some(TerminatingInclusion::IfMatch) => true,
         Some(TerminatingInclusion::Never) => false,

@@ -29,6 +29,10 @@ impl Secrets {
         self.is_sensitive
     }
 
+    pub fn note_read(&mut self) {
+        self.is_sensitive = true;
+    }
+
     fn add(&mut self, secret: &[u8]) {
         // YAML drops the white space around a plain value.
         for form in [secret, secret.trim_ascii()] {

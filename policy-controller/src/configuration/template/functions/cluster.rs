@@ -60,6 +60,10 @@ fn find(call: &mut Call, query: &Query) -> Result<Vec<Json>, Fault> {
             LookupError::Failed(message) => message,
         })
     })?;
+    // One that is gone may have left its value in the object.
+    if query.kind == "Secret" {
+        call.session.secrets.note_read();
+    }
     objects.iter().for_each(|object| call.session.secrets.add_object(object));
     Ok(objects)
 }

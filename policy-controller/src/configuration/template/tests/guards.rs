@@ -62,7 +62,7 @@ fn what_is_made_of_a_secret_is_reported_even_on_failure() {
     }
     let rendering = raw(r#"{{ (lookup "v1" "Secret" "default" "login").metadata.name | upper }}"#);
     assert!(rendering.is_sensitive && !rendering.secrets.contains(&"LOGIN".to_owned()));
-    assert!(!raw(r#"{{ lookup "v1" "Secret" "default" "none" }}"#).is_sensitive);
+    assert!(raw(r#"{{ lookup "v1" "Secret" "default" "none" }}"#).is_sensitive);
 }
 
 #[test]

@@ -1,0 +1,164 @@
+//! A binding of either kind, with its intents looked up.
+
+use std::{collections::HashSet, sync::Arc};
+
+use common::{api::Key, objects::metadata::child_of, reconcile::Failure};
+use kube::{ResourceExt, core::ObjectMeta};
+
+use super::{
+    api::{
+        ClusterSecurityIntentBinding, IntentReference, NamespaceNames, Rule, RuleAction, SecurityIntent,
+        SecurityIntentBinding,
+    },
+    catalog::{self, Action, Measure, NotEnforceable},
+    selector::{self, Labelled, NAME_LABEL, PodSelector, Reach},
+};
+
+pub struct Binding<'a> {
+    pub meta: &'a ObjectMeta,
+    /// For a policy that it owns, still without a name.
+    pub child: ObjectMeta,
+    pub intents: &'a [IntentReference],
+    /// `None` for a namespaced binding.
+    pub namespace_names: Option<&'a NamespaceNames>,
+    pub selectors: Result<Selectors, Failure>,
+}
+
+pub struct Selectors {
+    pub pods: PodSelector,
+    pub namespaces: Labelled,
+}
+
+impl<'a> Binding<'a> {
+    pub fn namespaced(binding: &'a SecurityIntentBinding) -> Self {
+        let namespaces = Labelled::having([(NAME_LABEL, binding.namespace().unwrap_or_default())]);
+        let pods = PodSelector::new(&binding.spec.selector.workload_selector.match_labels, &binding.spec.cel);
+        Self {
+            meta: &binding.metadata,
+            child: child_of(binding, ""),
+            intents: &binding.spec.intents,
+            namespace_names: None,
+            selectors: pods.map(|pods| Selectors { pods, namespaces }),
+        }
+    }
+
+    pub fn of_the_cluster(binding: &'a ClusterSecurityIntentBinding, reach: &Reach) -> Self {
+        let selectors = selector::namespaces(&binding.spec.selector, reach).and_then(|namespaces| {
+            Ok(Selectors {
+                pods: PodSelector::new(
+                    &binding.spec.selector.workload_selector.match_labels,
+                    &binding.spec.cel,
+                )?,
+                namespaces,
+            })
+        });
+        Self {
+            meta: &binding.metadata,
+            child: child_of(binding, ""),
+            intents: &binding.spec.intents,
+            namespace_names: Some(&binding.spec.selector.ns_selector),
+            selectors,
+        }
+    }
+
+    pub fn key(&self) -> Key {
+        Key::of(self.meta)
+    }
+}
+
+/// An intent whose measures are to be taken.
+pub struct Active {
+    pub name: String,
+    pub id: String,
+    pub action: Action,
+    pub description: Option<String>,
+    pub measures: Vec<Measure>,
+}
+
+pub enum Standing {
+    Missing,
+    Unusable(NotEnforceable),
+    /// The index of the active intent with its id and params: itself, or one that does at least as much.
+    Active(usize),
+    /// Another with its id has other params, and their objects would have the same names.
+    Displaced {
+        by: String,
+    },
+}
+
+/// The intents that a binding names, in its order.
+pub struct Bound {
+    pub named: Vec<(String, Standing)>,
+    pub active: Vec<Active>,
+    /// One for each intent that exists.
+    pub rules: Vec<Rule>,
+}
+
+impl Bound {
+    /// `found` holds those of the named intents that exist.
+    pub fn new(names: &[IntentReference], found: &[Arc<SecurityIntent>]) -> Self {
+        let mut seen = HashSet::new();
+        let names = names.iter().map(|reference| &reference.name).filter(|name| seen.insert(*name));
+        let intents: Vec<_> = names
+            .map(|name| {
+                (
+                    name,
+                    found
+                        .iter()
+                        .find(|intent| intent.metadata.name.as_ref() == Some(name))
+                        .map(|found| &found.spec.intent),
+                )
+            })
+            .collect();
+
+        // Of two with one id, Block beats Audit, and then the first wins.
+        let mut active: Vec<Active> = Vec::new();
+        for (name, intent) in intents.iter().filter_map(|(name, intent)| Some((name, (*intent)?))) {
+            let Ok((action, measures)) = catalog::look_up(intent) else { continue };
+            let this = Active {
+                name: (*name).clone(),
+                id: intent.id.clone(),
+                action,
+                description: intent.description.clone(),
+                measures,
+            };
+            match active.iter_mut().find(|other| other.id == this.id) {
+                Some(other) if this.action > other.action => *other = this,
+                Some(_) => {}
+                None => active.push(this),
+            }
+        }
+        let standing = |intent| match catalog::look_up(intent) {
+            Err(why) => Standing::Unusable(why),
+            Ok((_, measures)) => match active.iter().enumerate().find(|(_, winner)| winner.id == intent.id) {
+                Some((index, winner)) if winner.measures == measures => Standing::Active(index),
+                winner => Standing::Displaced {
+                    by: winner.map(|(_, winner)| winner.name.clone()).unwrap_or_default(),
+                },
+            },
+        };
+        let named = intents
+            .iter()
+            .map(|(name, intent)| ((*name).clone(), intent.map_or(Standing::Missing, standing)))
+            .collect();
+        let rules = intents.iter().filter_map(|(_, intent)| *intent).map(|intent| Rule {
+            id: intent.id.clone(),
+            type_: None,
+            description: intent.description.clone(),
+            rule: RuleAction { action: intent.action.clone(), params: intent.params.clone() },
+        });
+        Self { named, rules: rules.collect(), active }
+    }
+
+    pub fn existing(&self) -> Vec<String> {
+        self.named
+            .iter()
+            .filter(|(_, standing)| !matches!(standing, Standing::Missing))
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    pub fn has_measure(&self, is_it: impl Fn(&Measure) -> bool) -> bool {
+        self.active.iter().flat_map(|intent| &intent.measures).any(is_it)
+    }
+}
