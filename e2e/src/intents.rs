@@ -52,7 +52,7 @@ pub fn install_alone(world: &World) -> Result<()> {
 /// All that `assessTLS` needs.
 pub fn add_scanner(world: &World) -> Result<()> {
     world.create_namespaces(&["nimbus-k8tls-env"])?;
-    world.apply(&workspace::read("deploy/policy-controller/k8tls-rbac.yaml")?)?;
+    world.apply(&workspace::read("deploy/policy-controller/k8tls/rbac.yaml")?)?;
     let object = |(kind, name)| json!({"apiVersion": "v1", "kind": kind, "metadata": {"namespace": "nimbus-k8tls-env", "name": name}});
     world.apply_all(
         &[("ServiceAccount", "k8tls"), ("ConfigMap", "fips-config"), ("ConfigMap", "fluent-bit-config")]
@@ -68,7 +68,7 @@ pub fn add_patch_data(world: &World) -> Result<()> {
         {"kyverno": {"spec": {"validationFailureAction": "Enforce", "rules": [no_root]}}},
         {"netpol": {"spec": {"policyTypes": ["Egress"]}}},
     ]);
-    let data = json!([{"image": "web:1", "cves": [{"cve": CVE, "virtual_patch": patches}]}]);
+    let data = json!([{"image": "web:1", "cves": [{"cve": CVE, "virtual_patch": patches}, {"cve": "CVE-2024-27268", "virtual_patch": [patches[0]]}]}]);
     let metadata = json!({"namespace": SYSTEM_NAMESPACE, "name": "virtual-patches"});
     world.apply_all([&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"vp.json": data.to_string()}})])
 }

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Result, ensure};
 use common::{
     api::Key,
-    objects::manifests::{Files, Manifest},
+    objects::manifests::{Files, Manifest, drop_nulls},
 };
 use serde_json::{Value, json};
 
@@ -51,7 +51,7 @@ impl Nimbus<'_> {
             world.stop(POLICIES)?;
         }
 
-        world.create_namespaces(&["dev", "staging"])?;
+        world.create_namespaces(&["dev", "staging", "ns-1"])?;
         intents::add_scanner(&world)?;
         intents::add_patch_data(&world)?;
         world.start(POLICIES, &[])?;
@@ -122,6 +122,8 @@ fn check_enforced(world: &mut World, mut objects: Vec<Value>) -> Result<()> {
         binding["metadata"]["namespace"] =
             binding["metadata"]["namespace"].as_str().unwrap_or("default").into();
     }
+    // As `kubectl apply` does.
+    objects.iter_mut().for_each(drop_nulls);
     let path = |object: &Value| {
         Ok::<_, anyhow::Error>(Key::of(&serde_json::from_value(object["metadata"].clone())?).to_string())
     };

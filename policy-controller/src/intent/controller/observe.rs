@@ -140,7 +140,7 @@ impl Cluster {
                 Err(_) => {
                     return Ok(ScanEnvironment {
                         missing: vec![format!(
-                            "rights in {NAMESPACE}, as deploy/policy-controller/k8tls-rbac.yaml grants them"
+                            "rights in {NAMESPACE}, as deploy/policy-controller/k8tls grants them"
                         )],
                     });
                 }
