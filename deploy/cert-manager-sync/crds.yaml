@@ -358,9 +358,7 @@ spec:
                   type: object
                 type: array
               conditions:
-                description: >-
-                  Ready is always present. Reconciling, Stalled and Paused appear while they are
-                  true.
+                description: Ready is always present. The manual lists the others.
                 items:
                   properties:
                     lastTransitionTime:

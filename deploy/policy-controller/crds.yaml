@@ -80,9 +80,7 @@ spec:
                 description: The action that was last seen.
                 type: string
               conditions:
-                description: >-
-                  Ready is always present. Reconciling, Stalled and Paused appear while they are
-                  true.
+                description: Ready is always present. The manual lists the others.
                 items:
                   properties:
                     lastTransitionTime:
@@ -215,9 +213,7 @@ spec:
                   type: string
                 type: array
               conditions:
-                description: >-
-                  Ready is always present. Reconciling, Stalled and Paused appear while they are
-                  true.
+                description: Ready is always present. The manual lists the others.
                 items:
                   properties:
                     lastTransitionTime:
@@ -276,6 +272,56 @@ spec:
                       type: array
                   type: object
                 type: array
+              lastGood:
+                description: >-
+                  What the generated policies are made from. It stands in for a selector or a
+                  param that cannot be used.
+                nullable: true
+                properties:
+                  intents:
+                    description: The intents.
+                    items:
+                      properties:
+                        action:
+                          description: Its action.
+                          type: string
+                        id:
+                          description: Its id.
+                          type: string
+                        params:
+                          additionalProperties:
+                            items:
+                              type: string
+                            type: array
+                          description: Its params.
+                          type: object
+                      type: object
+                    type: array
+                  selector:
+                    description: The pods.
+                    properties:
+                      matchExpressions:
+                        items:
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                type: object
               lastUpdated:
                 description: When the status last changed.
                 format: date-time
@@ -414,9 +460,7 @@ spec:
                 description: The generated ClusterNimbusPolicy, if there is one.
                 type: string
               conditions:
-                description: >-
-                  Ready is always present. Reconciling, Stalled and Paused appear while they are
-                  true.
+                description: Ready is always present. The manual lists the others.
                 items:
                   properties:
                     lastTransitionTime:
@@ -475,6 +519,56 @@ spec:
                       type: array
                   type: object
                 type: array
+              lastGood:
+                description: >-
+                  What the generated policies are made from. It stands in for a selector or a
+                  param that cannot be used.
+                nullable: true
+                properties:
+                  intents:
+                    description: The intents.
+                    items:
+                      properties:
+                        action:
+                          description: Its action.
+                          type: string
+                        id:
+                          description: Its id.
+                          type: string
+                        params:
+                          additionalProperties:
+                            items:
+                              type: string
+                            type: array
+                          description: Its params.
+                          type: object
+                      type: object
+                    type: array
+                  selector:
+                    description: The pods.
+                    properties:
+                      matchExpressions:
+                        items:
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                type: object
               lastUpdated:
                 description: When the status last changed.
                 format: date-time
@@ -627,9 +721,7 @@ spec:
                   type: string
                 type: array
               conditions:
-                description: >-
-                  Ready is always present. Reconciling, Stalled and Paused appear while they are
-                  true.
+                description: Ready is always present. The manual lists the others.
                 items:
                   properties:
                     lastTransitionTime:
@@ -826,9 +918,7 @@ spec:
                   type: string
                 type: array
               conditions:
-                description: >-
-                  Ready is always present. Reconciling, Stalled and Paused appear while they are
-                  true.
+                description: Ready is always present. The manual lists the others.
                 items:
                   properties:
                     lastTransitionTime:
@@ -1184,9 +1274,7 @@ spec:
                 nullable: true
                 type: string
               conditions:
-                description: >-
-                  Ready is always present. Reconciling, Stalled and Paused appear while they are
-                  true.
+                description: Ready is always present. The manual lists the others.
                 items:
                   properties:
                     lastTransitionTime:

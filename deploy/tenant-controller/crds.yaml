@@ -5432,9 +5432,7 @@ spec:
                     type: object
                 type: object
               conditions:
-                description: >-
-                  Ready is always present. Reconciling, Stalled and Paused appear while they are
-                  true.
+                description: Ready is always present. The manual lists the others.
                 items:
                   properties:
                     lastTransitionTime:
@@ -5593,6 +5591,1145 @@ spec:
         required:
         - spec
         title: Derived
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: policybindings.sts.min.io
+spec:
+  group: sts.min.io
+  names:
+    kind: PolicyBinding
+    plural: policybindings
+    shortNames:
+    - policybinding
+    singular: policybinding
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.currentState
+      name: State
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Lets a service account get temporary credentials for the Tenant of this
+          namespace.
+        properties:
+          spec:
+            properties:
+              application:
+                description: Who gets them.
+                properties:
+                  namespace:
+                    description: The account's namespace.
+                    type: string
+                  serviceaccount:
+                    description: The account's name.
+                    type: string
+                required:
+                - namespace
+                - serviceaccount
+                type: object
+              policies:
+                description: The names in MinIO of the policies that say what they allow.
+                items:
+                  type: string
+                type: array
+            required:
+            - application
+            - policies
+            type: object
+          status:
+            description: What the controller last found.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready is always present. The manual lists the others.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last flipped.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the fix, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that the condition describes.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              currentState:
+                description: Ready, or the reason why it is not.
+                type: string
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              usage:
+                description: Never set. The metrics count requests.
+                nullable: true
+                properties:
+                  authotizations:
+                    description: Spelt as the MinIO Operator spells it.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: PolicyBinding
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+  - additionalPrinterColumns:
+    - jsonPath: .status.currentState
+      name: State
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Lets a service account get temporary credentials for the Tenant of this
+          namespace.
+        properties:
+          spec:
+            properties:
+              application:
+                description: Who gets them.
+                properties:
+                  namespace:
+                    description: The account's namespace.
+                    type: string
+                  serviceaccount:
+                    description: The account's name.
+                    type: string
+                required:
+                - namespace
+                - serviceaccount
+                type: object
+              policies:
+                description: The names in MinIO of the policies that say what they allow.
+                items:
+                  type: string
+                type: array
+            required:
+            - application
+            - policies
+            type: object
+          status:
+            description: What the controller last found.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready is always present. The manual lists the others.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last flipped.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the fix, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that the condition describes.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              currentState:
+                description: Ready, or the reason why it is not.
+                type: string
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              usage:
+                description: Never set. The metrics count requests.
+                nullable: true
+                properties:
+                  authotizations:
+                    description: Spelt as the MinIO Operator spells it.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: PolicyBinding
+        type: object
+    served: true
+    storage: false
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: buckets.storage.ballast.dev
+spec:
+  group: storage.ballast.dev
+  names:
+    categories:
+    - ballast
+    kind: Bucket
+    plural: buckets
+    singular: bucket
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Synced")].status
+      name: Synced
+      type: string
+    - jsonPath: .status.externalName
+      name: External-Name
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A bucket in a MinIO tenant.
+        properties:
+          spec:
+            description: A setting that is left out is left alone.
+            properties:
+              anonymous:
+                description: >-
+                  Download lets anybody read an object whose name they know. Either value
+                  replaces the bucket's policy.
+                enum:
+                - None
+                - Download
+                - null
+                nullable: true
+                type: string
+              deletionPolicy:
+                description: >-
+                  Whether deleting this object deletes what it stands for. By default Orphan for
+                  a Bucket, and otherwise Delete.
+                enum:
+                - Delete
+                - Orphan
+                - null
+                nullable: true
+                type: string
+              lifecycle:
+                description: >-
+                  Rules by which MinIO deletes objects. They replace all others, and an empty
+                  list removes them.
+                items:
+                  properties:
+                    expirationDays:
+                      description: An object is deleted this many days after it was written.
+                      format: int32
+                      minimum: 1.0
+                      nullable: true
+                      type: integer
+                    id:
+                      description: Its name in MinIO. By default it is numbered.
+                      nullable: true
+                      type: string
+                    noncurrentExpirationDays:
+                      description: An old version is deleted this many days after it was replaced.
+                      format: int32
+                      minimum: 1.0
+                      nullable: true
+                      type: integer
+                    prefix:
+                      description: It covers the objects whose names begin so. By default it covers all.
+                      type: string
+                  type: object
+                maxItems: 1000
+                nullable: true
+                type: array
+              managementPolicy:
+                default: Manage
+                description: >-
+                  Manage refuses what it did not create, Adopt takes it over, and Observe changes
+                  nothing.
+                enum:
+                - Manage
+                - Adopt
+                - Observe
+                type: string
+              name:
+                description: Its name in MinIO, by default this object's. It cannot change.
+                maxLength: 63
+                minLength: 3
+                nullable: true
+                type: string
+              objectLock:
+                description: >-
+                  Lets objects be locked against deletion, and turns versioning on. Only a new
+                  bucket can get it.
+                nullable: true
+                properties:
+                  days:
+                    description: For how long.
+                    format: int32
+                    maximum: 36500.0
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  mode:
+                    description: An administrator can lift a Governance lock. Nobody can lift a Compliance lock.
+                    enum:
+                    - Governance
+                    - Compliance
+                    - null
+                    nullable: true
+                    type: string
+                type: object
+              quota:
+                description: The most that it may hold, such as 10Gi. 0 is no limit.
+                nullable: true
+                x-kubernetes-int-or-string: true
+              tenantRef:
+                description: The Tenant that holds it. It cannot change.
+                properties:
+                  name:
+                    description: Its name.
+                    type: string
+                  namespace:
+                    description: By default this object's. A Tenant elsewhere must consent.
+                    nullable: true
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: it cannot change; create another object
+                  rule: self == oldSelf
+              versioning:
+                description: >-
+                  Whether old versions of objects are kept. Once enabled, it can only be
+                  suspended.
+                enum:
+                - Enabled
+                - Suspended
+                - null
+                nullable: true
+                type: string
+            required:
+            - tenantRef
+            type: object
+            x-kubernetes-validations:
+            - message: name cannot change; create another Bucket
+              rule: >-
+                has(self.name) == has(oldSelf.name) && (!has(self.name) || self.name ==
+                oldSelf.name)
+          status:
+            description: What the controller last found.
+            nullable: true
+            properties:
+              atProvider:
+                description: What is there. Absent until it has been seen to exist.
+                nullable: true
+                properties:
+                  bucket:
+                    description: "Of a BucketNotification: the bucket that has its rule."
+                    nullable: true
+                    type: string
+                  connectionSecret:
+                    description: "Of an AccessKey: the Secret that was last written for it."
+                    nullable: true
+                    type: string
+                  objectLock:
+                    description: "Of a Bucket: it was created with object lock."
+                    type: boolean
+                  quota:
+                    description: Of a Bucket, in bytes.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  targetVersion:
+                    description: "Of a BucketNotification: the URL and the version of the Secret that its target was last written from."
+                    nullable: true
+                    type: string
+                  targetWrittenAt:
+                    description: When that was, until the servers have loaded it.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  versioning:
+                    description: Of a Bucket, if it has ever been set.
+                    enum:
+                    - Enabled
+                    - Suspended
+                    - null
+                    nullable: true
+                    type: string
+                type: object
+              conditions:
+                description: Ready is always present. The manual lists the others.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last flipped.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the fix, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that the condition describes.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deploymentID:
+                description: MinIO's own id for the tenant, which stays with its volumes.
+                type: string
+              externalName:
+                description: Its name in MinIO, once this object has laid claim to it.
+                type: string
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+            type: object
+        required:
+        - spec
+        title: Bucket
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: accesspolicies.storage.ballast.dev
+spec:
+  group: storage.ballast.dev
+  names:
+    categories:
+    - ballast
+    kind: AccessPolicy
+    plural: accesspolicies
+    singular: accesspolicy
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Synced")].status
+      name: Synced
+      type: string
+    - jsonPath: .status.externalName
+      name: External-Name
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: What an AccessKey may do in a MinIO tenant.
+        properties:
+          spec:
+            description: Set either grants or document.
+            properties:
+              deletionPolicy:
+                description: >-
+                  Whether deleting this object deletes what it stands for. By default Orphan for
+                  a Bucket, and otherwise Delete.
+                enum:
+                - Delete
+                - Orphan
+                - null
+                nullable: true
+                type: string
+              document:
+                description: >-
+                  A whole IAM policy, as an object or as JSON text. Only in the Tenant's
+                  namespace.
+                x-kubernetes-preserve-unknown-fields: true
+              grants:
+                description: Access to the objects in Buckets of this namespace.
+                items:
+                  properties:
+                    access:
+                      description: Read gets and lists objects. Write puts and deletes them.
+                      enum:
+                      - Read
+                      - Write
+                      - ReadWrite
+                      type: string
+                    bucketRef:
+                      description: The Bucket.
+                      properties:
+                        name:
+                          description: Its name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    prefix:
+                      description: >-
+                        It covers the objects whose names begin so, such as reports/. By default it
+                        covers all.
+                      maxLength: 1024
+                      type: string
+                  required:
+                  - access
+                  - bucketRef
+                  type: object
+                maxItems: 100
+                type: array
+              managementPolicy:
+                default: Manage
+                description: >-
+                  Manage refuses what it did not create, Adopt takes it over, and Observe changes
+                  nothing.
+                enum:
+                - Manage
+                - Adopt
+                - Observe
+                type: string
+              tenantRef:
+                description: The Tenant that holds it. It cannot change.
+                properties:
+                  name:
+                    description: Its name.
+                    type: string
+                  namespace:
+                    description: By default this object's. A Tenant elsewhere must consent.
+                    nullable: true
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: it cannot change; create another object
+                  rule: self == oldSelf
+            required:
+            - tenantRef
+            type: object
+          status:
+            description: What the controller last found.
+            nullable: true
+            properties:
+              atProvider:
+                description: What is there. Absent until it has been seen to exist.
+                nullable: true
+                properties:
+                  bucket:
+                    description: "Of a BucketNotification: the bucket that has its rule."
+                    nullable: true
+                    type: string
+                  connectionSecret:
+                    description: "Of an AccessKey: the Secret that was last written for it."
+                    nullable: true
+                    type: string
+                  objectLock:
+                    description: "Of a Bucket: it was created with object lock."
+                    type: boolean
+                  quota:
+                    description: Of a Bucket, in bytes.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  targetVersion:
+                    description: "Of a BucketNotification: the URL and the version of the Secret that its target was last written from."
+                    nullable: true
+                    type: string
+                  targetWrittenAt:
+                    description: When that was, until the servers have loaded it.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  versioning:
+                    description: Of a Bucket, if it has ever been set.
+                    enum:
+                    - Enabled
+                    - Suspended
+                    - null
+                    nullable: true
+                    type: string
+                type: object
+              conditions:
+                description: Ready is always present. The manual lists the others.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last flipped.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the fix, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that the condition describes.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deploymentID:
+                description: MinIO's own id for the tenant, which stays with its volumes.
+                type: string
+              externalName:
+                description: Its name in MinIO, once this object has laid claim to it.
+                type: string
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+            type: object
+        required:
+        - spec
+        title: AccessPolicy
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: accesskeys.storage.ballast.dev
+spec:
+  group: storage.ballast.dev
+  names:
+    categories:
+    - ballast
+    kind: AccessKey
+    plural: accesskeys
+    singular: accesskey
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Synced")].status
+      name: Synced
+      type: string
+    - jsonPath: .status.externalName
+      name: External-Name
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Credentials for a MinIO tenant, kept in a Secret.
+        properties:
+          spec:
+            description: It stands for one user.
+            properties:
+              deletionPolicy:
+                description: >-
+                  Whether deleting this object deletes what it stands for. By default Orphan for
+                  a Bucket, and otherwise Delete.
+                enum:
+                - Delete
+                - Orphan
+                - null
+                nullable: true
+                type: string
+              disabled:
+                description: Suspends its access.
+                type: boolean
+              managementPolicy:
+                default: Manage
+                description: >-
+                  Manage refuses what it did not create, Adopt takes it over, and Observe changes
+                  nothing.
+                enum:
+                - Manage
+                - Adopt
+                - Observe
+                type: string
+              policyRefs:
+                description: The AccessPolicies that say what it may do.
+                items:
+                  description: An object in the same namespace.
+                  properties:
+                    name:
+                      description: Its name.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
+              secretKeySecretRef:
+                description: Where its secret key comes from. By default one is made up.
+                nullable: true
+                properties:
+                  key:
+                    description: The key in its data.
+                    type: string
+                  name:
+                    description: The Secret's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - key
+                - name
+                type: object
+              tenantRef:
+                description: The Tenant that holds it. It cannot change.
+                properties:
+                  name:
+                    description: Its name.
+                    type: string
+                  namespace:
+                    description: By default this object's. A Tenant elsewhere must consent.
+                    nullable: true
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: it cannot change; create another object
+                  rule: self == oldSelf
+              writeConnectionSecretToRef:
+                description: The Secret to write, by default named as this object.
+                nullable: true
+                properties:
+                  name:
+                    description: Its name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - tenantRef
+            type: object
+          status:
+            description: What the controller last found.
+            nullable: true
+            properties:
+              atProvider:
+                description: What is there. Absent until it has been seen to exist.
+                nullable: true
+                properties:
+                  bucket:
+                    description: "Of a BucketNotification: the bucket that has its rule."
+                    nullable: true
+                    type: string
+                  connectionSecret:
+                    description: "Of an AccessKey: the Secret that was last written for it."
+                    nullable: true
+                    type: string
+                  objectLock:
+                    description: "Of a Bucket: it was created with object lock."
+                    type: boolean
+                  quota:
+                    description: Of a Bucket, in bytes.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  targetVersion:
+                    description: "Of a BucketNotification: the URL and the version of the Secret that its target was last written from."
+                    nullable: true
+                    type: string
+                  targetWrittenAt:
+                    description: When that was, until the servers have loaded it.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  versioning:
+                    description: Of a Bucket, if it has ever been set.
+                    enum:
+                    - Enabled
+                    - Suspended
+                    - null
+                    nullable: true
+                    type: string
+                type: object
+              conditions:
+                description: Ready is always present. The manual lists the others.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last flipped.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the fix, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that the condition describes.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deploymentID:
+                description: MinIO's own id for the tenant, which stays with its volumes.
+                type: string
+              externalName:
+                description: Its name in MinIO, once this object has laid claim to it.
+                type: string
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+            type: object
+        required:
+        - spec
+        title: AccessKey
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: bucketnotifications.storage.ballast.dev
+spec:
+  group: storage.ballast.dev
+  names:
+    categories:
+    - ballast
+    kind: BucketNotification
+    plural: bucketnotifications
+    singular: bucketnotification
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Synced")].status
+      name: Synced
+      type: string
+    - jsonPath: .status.externalName
+      name: External-Name
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Sends a bucket's events to a webhook.
+        properties:
+          spec:
+            description: A new URL or token takes effect when the tenant's servers restart.
+            properties:
+              bucketRef:
+                description: The Bucket.
+                properties:
+                  name:
+                    description: Its name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              deletionPolicy:
+                description: >-
+                  Whether deleting this object deletes what it stands for. By default Orphan for
+                  a Bucket, and otherwise Delete.
+                enum:
+                - Delete
+                - Orphan
+                - null
+                nullable: true
+                type: string
+              events:
+                description: S3 event names, such as s3:ObjectCreated:*.
+                items:
+                  type: string
+                maxItems: 50
+                minItems: 1
+                type: array
+              managementPolicy:
+                default: Manage
+                description: >-
+                  Manage refuses what it did not create, Adopt takes it over, and Observe changes
+                  nothing.
+                enum:
+                - Manage
+                - Adopt
+                - Observe
+                type: string
+              prefix:
+                description: Only for objects whose names begin so.
+                type: string
+              suffix:
+                description: Only for objects whose names end so.
+                type: string
+              tenantRef:
+                description: The Tenant that holds it. It cannot change.
+                properties:
+                  name:
+                    description: Its name.
+                    type: string
+                  namespace:
+                    description: By default this object's. A Tenant elsewhere must consent.
+                    nullable: true
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: it cannot change; create another object
+                  rule: self == oldSelf
+              webhook:
+                description: Where the events go.
+                properties:
+                  authTokenSecretRef:
+                    description: One word is sent as a bearer token, and two as the whole Authorization header.
+                    nullable: true
+                    properties:
+                      key:
+                        description: The key in its data.
+                        type: string
+                      name:
+                        description: The Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                  url:
+                    description: An http or https URL that the tenant's servers can connect to.
+                    maxLength: 2048
+                    type: string
+                required:
+                - url
+                type: object
+            required:
+            - bucketRef
+            - events
+            - tenantRef
+            - webhook
+            type: object
+          status:
+            description: What the controller last found.
+            nullable: true
+            properties:
+              atProvider:
+                description: What is there. Absent until it has been seen to exist.
+                nullable: true
+                properties:
+                  bucket:
+                    description: "Of a BucketNotification: the bucket that has its rule."
+                    nullable: true
+                    type: string
+                  connectionSecret:
+                    description: "Of an AccessKey: the Secret that was last written for it."
+                    nullable: true
+                    type: string
+                  objectLock:
+                    description: "Of a Bucket: it was created with object lock."
+                    type: boolean
+                  quota:
+                    description: Of a Bucket, in bytes.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  targetVersion:
+                    description: "Of a BucketNotification: the URL and the version of the Secret that its target was last written from."
+                    nullable: true
+                    type: string
+                  targetWrittenAt:
+                    description: When that was, until the servers have loaded it.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  versioning:
+                    description: Of a Bucket, if it has ever been set.
+                    enum:
+                    - Enabled
+                    - Suspended
+                    - null
+                    nullable: true
+                    type: string
+                type: object
+              conditions:
+                description: Ready is always present. The manual lists the others.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last flipped.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the fix, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that the condition describes.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deploymentID:
+                description: MinIO's own id for the tenant, which stays with its volumes.
+                type: string
+              externalName:
+                description: Its name in MinIO, once this object has laid claim to it.
+                type: string
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+            type: object
+        required:
+        - spec
+        title: BucketNotification
         type: object
     served: true
     storage: true

@@ -21,6 +21,43 @@ rules:
   - apiGroups: [minio.min.io]
     resources: [tenants/finalizers]
     verbs: [update]
+  # What is inside tenants. Patch is for the finalizer.
+  - apiGroups: [storage.ballast.dev]
+    resources: [buckets, accesspolicies, accesskeys, bucketnotifications]
+    verbs: [list, watch, patch]
+  # Reports on them.
+  - apiGroups: [storage.ballast.dev]
+    resources: [buckets/status, accesspolicies/status, accesskeys/status, bucketnotifications/status]
+    verbs: [patch]
+  # Makes sure that an AccessKey is gone before its user is disabled.
+  - apiGroups: [storage.ballast.dev]
+    resources: [accesskeys]
+    verbs: [get]
+  # Needed to name an AccessKey as the owner of its Secret.
+  - apiGroups: [storage.ballast.dev]
+    resources: [accesskeys/finalizers]
+    verbs: [update]
+  # Tells an uninstall, which deletes nothing, from a deletion that the user asked for.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - buckets.storage.ballast.dev
+      - accesspolicies.storage.ballast.dev
+      - accesskeys.storage.ballast.dev
+      - bucketnotifications.storage.ballast.dev
+    verbs: [get]
+  # Says who may use STS.
+  - apiGroups: [sts.min.io]
+    resources: [policybindings]
+    verbs: [list, watch]
+  # Reports on them.
+  - apiGroups: [sts.min.io]
+    resources: [policybindings/status]
+    verbs: [patch]
+  # Checks the tokens that STS is shown.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
   # Reads the Secrets that Tenants name, and keeps the generated ones and the Services.
   - apiGroups: [""]
     resources: [secrets, services]

@@ -29,6 +29,7 @@ pub fn tour() -> Result<(World, Result<()>)> {
     if pods.is_ok() {
         object(&world, &bundle)?;
     }
+    contents(&world)?;
     intent(&world)?;
     configuration(&world)?;
     Ok((world, pods))
@@ -87,6 +88,24 @@ fn object(world: &World, bundle: &str) -> Result<()> {
     let read = s3.get("reports", "hello.txt")?;
     println!("    $ mc cp hello.txt tenant/reports/ && mc cat tenant/reports/hello.txt\n    {read}");
     ensure!(read == CONTENT, "the object came back changed");
+    Ok(())
+}
+
+fn contents(world: &World) -> Result<()> {
+    step("A Bucket, an AccessPolicy and an AccessKey become a Secret for any S3 client");
+    apply_example(world, "bucket")?;
+    if !world.cluster.has_node() {
+        world.wait_reason("AccessKey", "storage/uploader", "Unavailable")?;
+        return show(world, "-n storage get ballast");
+    }
+    world.wait_reason("AccessKey", "storage/uploader", "Available")?;
+    show(world, "-n storage get ballast")?;
+    let s3 = S3::from_secret(&world.cluster, &world.get("Secret", "storage/uploader-s3")?)?;
+    for (bucket, is_granted) in [("uploads", true), ("reports", false)] {
+        let is_allowed = s3.is_allowed(&["ls", &format!("tenant/{bucket}")])?;
+        println!("    $ mc ls tenant/{bucket}\n    {}", if is_allowed { "allowed" } else { "refused" });
+        ensure!(is_allowed == is_granted, "the key's rights to {bucket} are wrong");
+    }
     Ok(())
 }
 

@@ -21,6 +21,41 @@ pub fn get(
     ca: &str,
     token: &str,
 ) -> Result<String> {
+    let authorization =
+        if token.is_empty() { String::new() } else { format!("Authorization: Bearer {token}\r\n") };
+    let (status, body) =
+        send(cluster, address, host, ca, &format!("GET {path}"), &format!("{authorization}\r\n"))?;
+    ensure!(status == 200, "{status}: {body}");
+    Ok(body)
+}
+
+/// Returns the status and the body.
+pub fn post(
+    cluster: &Cluster,
+    address: &str,
+    host: &str,
+    path: &str,
+    ca: &str,
+    body: &str,
+) -> Result<(u16, String)> {
+    send(
+        cluster,
+        address,
+        host,
+        ca,
+        &format!("POST {path}"),
+        &format!("Content-Length: {}\r\n\r\n{body}", body.len()),
+    )
+}
+
+fn send(
+    cluster: &Cluster,
+    address: &str,
+    host: &str,
+    ca: &str,
+    target: &str,
+    rest: &str,
+) -> Result<(u16, String)> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(
         common::pki::read(ca.as_bytes())?.certificates.iter().map(|c| c.der().into()),
@@ -36,12 +71,9 @@ pub fn get(
         StreamOwned::new(ClientConnection::new(Arc::new(config), host.to_owned().try_into()?)?, stream);
 
     // HTTP/1.0 has no chunks, and ends the reply by closing.
-    let authorization =
-        if token.is_empty() { String::new() } else { format!("Authorization: Bearer {token}\r\n") };
-    write!(stream, "GET {path} HTTP/1.0\r\nHost: {host}\r\n{authorization}\r\n")?;
+    write!(stream, "{target} HTTP/1.0\r\nHost: {host}\r\n{rest}")?;
     let mut reply = String::new();
     stream.read_to_string(&mut reply)?;
     let (head, body) = reply.split_once("\r\n\r\n").context("no reply")?;
-    ensure!(head.starts_with("HTTP/1.0 200"), "{head}");
-    Ok(body.to_owned())
+    Ok((head.split(' ').nth(1).unwrap_or_default().parse()?, body.to_owned()))
 }

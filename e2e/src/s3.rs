@@ -4,7 +4,9 @@ use std::{path::PathBuf, process::Command};
 
 use anyhow::Result;
 
-use crate::{cluster::Cluster, workspace::output};
+use serde_json::Value;
+
+use crate::{cluster::Cluster, user::secret_text, workspace::output};
 
 pub struct S3<'a> {
     cluster: &'a Cluster,
@@ -23,6 +25,29 @@ impl<'a> S3<'a> {
         let scheme = if ca.is_empty() { "http" } else { "https" };
         let url = format!("{scheme}://{user}:{password}@minio.{namespace}.svc.cluster.local");
         Ok(Self { cluster, url, trusted: cluster.state.write(&format!("mc/{}.crt", fastrand::u64(..)), ca)? })
+    }
+
+    /// Knows nothing but what an AccessKey's Secret holds.
+    pub fn from_secret(cluster: &'a Cluster, secret: &Value) -> Result<Self> {
+        let value = |key| secret_text(secret, key);
+        let login = format!("://{}:{}@", value("AWS_ACCESS_KEY_ID"), value("AWS_SECRET_ACCESS_KEY"));
+        let url = value("AWS_ENDPOINT_URL").replace("://", &login);
+        Ok(Self { url, ..Self::new(cluster, "", ("", ""), &value("ca.crt"))? })
+    }
+
+    /// False if MinIO refuses the credentials or the request.
+    pub fn is_allowed(&self, arguments: &[&str]) -> Result<bool> {
+        const REFUSALS: [&str; 5] = [
+            "Access Denied",
+            "Insufficient permissions",
+            "does not exist in our records",
+            "signature we calculated",
+            "account is disabled",
+        ];
+        match self.run(arguments) {
+            Err(error) if REFUSALS.iter().any(|words| error.to_string().contains(words)) => Ok(false),
+            ran => ran.map(|_| true),
+        }
     }
 
     pub fn command(&self, arguments: &[&str]) -> Result<Command> {

@@ -93,7 +93,8 @@ impl World {
         if !kubeconfig.exists() {
             self.cluster.kubeconfig_of(SYSTEM_NAMESPACE, binary)?;
         }
-        command.env("KUBECONFIG", kubeconfig);
+        // It has a fixed port, and a certificate that most scenarios would only have to count.
+        command.env("KUBECONFIG", kubeconfig).env("OPERATOR_STS_ENABLED", "off");
         Ok(command)
     }
 

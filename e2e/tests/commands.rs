@@ -73,7 +73,7 @@ fn the_committed_crds_are_current() {
 
 #[test]
 fn every_flag_of_run_has_a_variable_and_is_documented() {
-    let docs: String = ["running", "tenant", "trust", "intents", "configuration-policy"]
+    let docs: String = ["running", "tenant", "buckets", "sts", "trust", "intents", "configuration-policy"]
         .map(|page| workspace::read(&format!("docs/{page}.md")).unwrap())
         .concat();
     for binary in BINARIES {

@@ -2,9 +2,12 @@
 
 mod api;
 mod commands;
-mod minio;
+mod contents;
 mod old_operator;
+mod sessions;
 mod settings;
+mod signer;
+mod sts;
 mod tenant;
 
 use std::process::ExitCode;
@@ -15,7 +18,10 @@ use common::{
     process::{self, Binary, ClusterFlags, RunFlags},
 };
 
-use crate::settings::Settings;
+use kube::CustomResourceExt;
+use tenant_controller::minio;
+
+use crate::{contents::ContentFlags, settings::Settings, sts::StsFlags};
 
 const BINARY: Binary = Binary { name: env!("CARGO_PKG_NAME"), version: env!("CARGO_PKG_VERSION") };
 
@@ -28,6 +34,10 @@ enum Command {
         flags: RunFlags,
         #[command(flatten)]
         settings: Settings,
+        #[command(flatten)]
+        contents: ContentFlags,
+        #[command(flatten)]
+        sts: StsFlags,
     },
     /// Says what a takeover or a pending edit would change and whether pods would restart; read-only
     Plan {
@@ -43,15 +53,24 @@ enum Command {
         #[command(flatten)]
         settings: Settings,
     },
-    /// Prints the CRD
+    /// Prints the CRDs
     Crds,
 }
 
 fn main() -> ExitCode {
     match process::parse() {
-        Command::Run { flags, settings } => process::online(&flags.cluster, commands::run(&flags, settings)),
+        Command::Run { flags, settings, contents, sts } => {
+            process::online(&flags.cluster, commands::run(&flags, settings, &contents, &sts))
+        }
         Command::Plan { flags, settings } => process::online(&flags, commands::plan(&flags, settings)),
         Command::Render { files, settings } => process::offline(commands::render(&files, &settings)),
-        Command::Crds => process::offline(crd::to_yaml([api::Tenant::crd()])),
+        Command::Crds => process::offline(crd::to_yaml([
+            api::Tenant::crd(),
+            sts::PolicyBinding::crd_of_both_versions(),
+            contents::api::Bucket::crd(),
+            contents::api::AccessPolicy::crd(),
+            contents::api::AccessKey::crd(),
+            contents::api::BucketNotification::crd(),
+        ])),
     }
 }

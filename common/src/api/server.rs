@@ -100,9 +100,9 @@ impl ApiServer {
         }
     }
 
-    /// A handle for the Lease, whose requests must neither queue behind work nor meet the fence.
-    pub fn for_lease(&self) -> Self {
-        Self::new(self.client.clone(), self.manager, 1, self.metrics.clone())
+    /// A handle whose requests neither queue behind work nor meet the fence.
+    pub fn unfenced(&self, concurrency: usize) -> Self {
+        Self::new(self.client.clone(), self.manager, concurrency, self.metrics.clone())
     }
 
     /// Returns the reply as text: the client's own decoding logs a body that it cannot read.

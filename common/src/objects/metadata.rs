@@ -30,6 +30,11 @@ pub fn annotation<'a>(meta: &'a ObjectMeta, key: &str) -> Option<&'a str> {
     meta.annotations.as_ref()?.get(key).map(String::as_str)
 }
 
+/// Whether the annotation says `true`.
+pub fn is_set(meta: &ObjectMeta, key: &str) -> bool {
+    annotation(meta, key).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+}
+
 pub fn label<'a>(meta: &'a ObjectMeta, key: &str) -> Option<&'a str> {
     meta.labels.as_ref()?.get(key).map(String::as_str)
 }

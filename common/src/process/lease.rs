@@ -42,7 +42,7 @@ impl Election {
         let unique = digest(format!("{} {}", std::process::id(), Timestamp::now()));
         let leader_until = Instant::now();
         Self {
-            server: server.for_lease(),
+            server: server.unfenced(1),
             fence: server.fence.clone(),
             key,
             identity: format!("{host}_{unique}"),

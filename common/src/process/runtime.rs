@@ -19,7 +19,7 @@ use k8s_openapi::{
     apimachinery::pkg::version,
 };
 use kube::{Resource, core::request};
-use prometheus::IntGauge;
+
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing::info;
@@ -32,7 +32,7 @@ use crate::{
     api::{ApiError, ApiServer, Key, Kind, Permission, Verb},
     cache::{Cache, Cached, Caches, Watch},
     objects::{metadata::drop_last_applied, text::digest},
-    reconcile::{Driver, Pass, Queue, Reconciler, Task, Waker, Worker},
+    reconcile::{Driver, Pass, Passes, Queue, Reconciler, Task, Worker},
 };
 
 /// A one-shot command gives up on caches that do not load.
@@ -47,6 +47,7 @@ pub struct Runtime {
     feeds: Vec<BoxFuture<'static, ()>>,
     loaded: Vec<BoxFuture<'static, ()>>,
     workers: Vec<BoxFuture<'static, ()>>,
+    services: Vec<BoxFuture<'static, ()>>,
     stop_workers: CancellationToken,
 }
 
@@ -65,6 +66,7 @@ impl Runtime {
             feeds: Vec::new(),
             loaded: Vec::new(),
             workers: Vec::new(),
+            services: Vec::new(),
             stop_workers: CancellationToken::new(),
         })
     }
@@ -185,6 +187,21 @@ impl Runtime {
         self.add_worker(kind, task).wake(key, None);
     }
 
+    /// Runs the task for every object of the cache, and writes nothing to the object.
+    pub fn keep_running_for_each<K: Cached>(&mut self, kind: &str, objects: &Cache<K>, task: impl Task) {
+        objects.feed_queue(self.add_worker(kind, task));
+    }
+
+    /// Runs on every replica, once the caches are loaded. It is given a maker of passes that nothing
+    /// wakes, whose requests neither queue behind the reconcilers' nor need the Lease.
+    pub fn serve<F: Future<Output = ()> + Send + 'static>(
+        &mut self,
+        service: impl FnOnce(Passes) -> F,
+    ) -> anyhow::Result<()> {
+        self.services.push(service(Passes::new(self.server.unfenced(self.server.concurrency))?).boxed());
+        Ok(())
+    }
+
     fn add_worker(&mut self, kind: &str, task: impl Task) -> Arc<Queue> {
         let worker = Worker::new(kind, task, self.server.clone());
         let queue = worker.queue.clone();
@@ -201,6 +218,7 @@ impl Runtime {
 
         let start_up = async {
             self.load().await?;
+            self.services.drain(..).for_each(|service| drop(tokio::spawn(service)));
             // Followers are ready too: their caches are warm.
             ready.store(true, Ordering::Relaxed);
             match &mut election {
@@ -239,9 +257,8 @@ impl Runtime {
         tokio::time::timeout(LOAD_DEADLINE, self.load())
             .await
             .context("cannot list the cluster's objects")??;
-        let unread = Arc::new(Queue::new(IntGauge::new("unread", "unread")?));
-        let (server, waker) = (self.server.clone(), Waker::new(unread, Key::cluster("once")));
-        Ok(move || Pass::new(server.clone(), waker.clone(), None))
+        let passes = Passes::new(self.server.clone())?;
+        Ok(move || passes.begin())
     }
 
     async fn load(&mut self) -> anyhow::Result<()> {

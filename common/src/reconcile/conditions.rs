@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Class, Failure};
 use crate::objects::text::shorten;
 
-const READY: &str = "Ready";
+pub const READY: &str = "Ready";
 const RECONCILING: &str = "Reconciling";
 const STALLED: &str = "Stalled";
 const PAUSED: &str = "Paused";
@@ -47,7 +47,7 @@ pub struct Conditions {
     /// The generation that this status describes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// Ready is always present. Reconciling, Stalled and Paused appear while they are true.
+    /// Ready is always present. The manual lists the others.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
@@ -85,7 +85,7 @@ impl Conditions {
         self.get(PAUSED).is_some()
     }
 
-    fn set(&mut self, type_: &str, holds: bool, reason: &str, message: &str, now: Timestamp) {
+    pub fn set(&mut self, type_: &str, holds: bool, reason: &str, message: &str, now: Timestamp) {
         let status = if holds { "True" } else { "False" };
         let unchanged = self.get(type_).filter(|old| old.status == status);
         let condition = Condition {

@@ -10,11 +10,11 @@ use kube::{
 use serde::{Serialize, de::DeserializeOwned};
 use tracing::info;
 
-use super::{Class, Conditions, Event, Failure, Pass, Progress, Task, failure::contain};
+use super::{Class, Conditions, Event, Failure, Pass, Progress, READY, Task, failure::contain};
 use crate::{
     api::{ApiError, Key},
     cache::{Cache, Cached},
-    objects::write,
+    objects::{metadata::is_set, write},
 };
 
 /// Set to `true`, this annotation stops all changes for one object.
@@ -24,12 +24,22 @@ pub const PAUSED: &str = "ballast.dev/paused";
 const QUIET_RACES: u32 = 8;
 
 pub fn is_paused(meta: &ObjectMeta) -> bool {
-    let value = meta.annotations.as_ref().and_then(|annotations| annotations.get(PAUSED));
-    value.is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    is_set(meta, PAUSED)
 }
 
 pub trait Status: Clone + Default + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// The condition that says how the last pass ended.
+    const VERDICT: &'static str = READY;
+
     fn conditions(&mut self) -> &mut Conditions;
+
+    fn conclude(&mut self, outcome: &Result<Progress, Failure>, now: Timestamp) {
+        self.conditions().conclude(outcome, now);
+    }
+
+    fn pause(&mut self, now: Timestamp) {
+        self.conditions().pause(now);
+    }
 
     /// Sets legacy fields from the way the pass ended. It runs however the pass ended.
     fn summarize(&mut self, _outcome: &Result<Progress, Failure>) {}
@@ -57,6 +67,10 @@ pub trait Reconciler: Send + Sync + 'static {
 
     /// False for a kind that has Events of its own for what the user must mend.
     const ANNOUNCES_FAILURES: bool = true;
+
+    fn is_paused(meta: &ObjectMeta) -> bool {
+        is_paused(meta)
+    }
 
     /// Observes, plans and applies. `status` is stored afterwards, whatever the result.
     fn reconcile(
@@ -136,7 +150,7 @@ impl<R: Reconciler> Task for Driver<R> {
                     return self.set_finalizer(pass, object, false).await.map(drop);
                 }
                 Turn::LetGo => return Ok(()),
-                Turn::Wait if memory.unsaved.is_none() && !is_paused(&meta) => return Ok(()),
+                Turn::Wait if memory.unsaved.is_none() && !R::is_paused(&meta) => return Ok(()),
                 Turn::Wait | Turn::Act => {}
             }
         }
@@ -144,8 +158,8 @@ impl<R: Reconciler> Task for Driver<R> {
         let unsaved = memory.unsaved.take().filter(|unsaved| unsaved.0 == meta.uid);
         let mut status = unsaved.map_or_else(|| stored.clone(), |unsaved| unsaved.1);
 
-        if is_paused(&meta) {
-            status.conditions().pause(pass.now());
+        if R::is_paused(&meta) {
+            status.pause(pass.now());
             return self.store(pass, &meta, &stored, status, memory).await;
         }
         let before = status.clone();
@@ -225,13 +239,21 @@ impl<R: Reconciler> Driver<R> {
         outcome: &Result<Progress, Failure>,
         memory: &mut Memory<R::Status>,
     ) -> Result<(), Failure> {
-        status.conditions().conclude(outcome, pass.now());
+        status.conclude(outcome, pass.now());
         status.summarize(outcome);
         let said = |status: &mut R::Status| {
-            status.conditions().ready().map(|ready| (ready.reason.clone(), ready.message.clone()))
+            status
+                .conditions()
+                .get(R::Status::VERDICT)
+                .map(|said| (said.reason.clone(), said.message.clone()))
         };
         let is_news = said(&mut stored) != said(&mut status);
-        let notices: Vec<_> = status.conditions().notices_since(stored.conditions()).cloned().collect();
+        let notices: Vec<_> = status
+            .conditions()
+            .notices_since(stored.conditions())
+            .filter(|notice| notice.type_ != R::Status::VERDICT)
+            .cloned()
+            .collect();
         self.store(pass, meta, &stored, status, memory).await?;
         for notice in notices {
             Event::warning(&notice.reason, &notice.message).publish(pass, self.objects.kind(), meta).await;

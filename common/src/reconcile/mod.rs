@@ -17,10 +17,10 @@ pub(crate) use self::{
     worker::Worker,
 };
 pub use self::{
-    conditions::{Condition, Conditions, Notice, Progress},
+    conditions::{Condition, Conditions, Notice, Progress, READY},
     driver::{PAUSED, Reconciler, Status, Turn, is_paused},
     events::Event,
     failure::{Class, Failure},
-    pass::Pass,
+    pass::{Pass, Passes},
     worker::Task,
 };

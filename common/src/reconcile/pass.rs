@@ -9,13 +9,15 @@ use std::{
 
 use futures::{StreamExt, stream};
 use k8s_openapi::{
-    apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition, jiff::Timestamp,
+    api::authentication::v1::{TokenReview, TokenReviewSpec},
+    apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
+    jiff::Timestamp,
 };
 use kube::core::PartialObjectMeta;
 use parking_lot::Mutex;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::Waker;
+use super::{Queue, Waker};
 use crate::{
     api::{ApiError, ApiServer, Key, Kind, Verb},
     cache::Change,
@@ -34,6 +36,21 @@ pub struct Pass {
     slot: Arc<Mutex<Option<OwnedSemaphorePermit>>>,
     /// Of this part of the pass, if it stands apart.
     failed_read: Option<Arc<AtomicBool>>,
+}
+
+/// Makes passes that nothing wakes.
+#[derive(Clone)]
+pub struct Passes(ApiServer, Waker);
+
+impl Passes {
+    pub(crate) fn new(server: ApiServer) -> prometheus::Result<Self> {
+        let unread = Arc::new(Queue::new(prometheus::IntGauge::new("unread", "unread")?));
+        Ok(Self(server, Waker::new(unread, Key::cluster("once"))))
+    }
+
+    pub fn begin(&self) -> Pass {
+        Pass::new(self.0.clone(), self.1.clone(), None)
+    }
 }
 
 /// What a pass did, for the worker to act on.
@@ -124,13 +141,27 @@ impl Pass {
     }
 
     /// Whether the kind's CRD is being deleted. It asks the server: a cache could be late.
-    pub(super) async fn is_being_uninstalled(&self, kind: &Kind) -> Result<bool, ApiError> {
+    pub async fn is_being_uninstalled(&self, kind: &Kind) -> Result<bool, ApiError> {
         let requests = Kind::of::<CustomResourceDefinition>().requests(None);
         let request = requests.get_metadata(&kind.qualified_plural(), &Default::default());
         match self.server.call::<PartialObjectMeta>(Verb::Get, request).await {
             Err(ApiError::NotFound(_)) => Ok(true),
             crd => Ok(crd?.metadata.deletion_timestamp.is_some()),
         }
+    }
+
+    /// The user whom a token stands for, if it is valid for this audience.
+    pub async fn review_token(&self, token: &str, audience: &str) -> Result<Option<String>, ApiError> {
+        let spec =
+            TokenReviewSpec { token: Some(token.to_owned()), audiences: Some(vec![audience.to_owned()]) };
+        let reply = self
+            .server
+            .create(&Kind::of::<TokenReview>(), None, &TokenReview { spec, ..Default::default() })
+            .await?;
+        let status = serde_json::from_str::<TokenReview>(&reply)?.status.unwrap_or_default();
+        let is_valid = status.authenticated == Some(true)
+            && status.audiences.iter().flatten().any(|valid| valid == audience);
+        Ok(status.user.and_then(|user| user.username).filter(|_| is_valid))
     }
 
     pub(crate) fn id(&self) -> PassId {

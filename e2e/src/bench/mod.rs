@@ -81,10 +81,12 @@ impl Bench {
         let mut rows = Vec::new();
         for workload in workloads::ALL.into_iter().filter(|workload| is_chosen(workload.name())) {
             let mut contenders = vec![Contender::Floor, Contender::Ours];
-            contenders.extend(peer.clone().map(Contender::Peer));
-            contenders.extend(
-                peer.clone().filter(|_| !workload.peer().tuning().is_empty()).map(Contender::TunedPeer),
-            );
+            if let Some(binary) = &peer {
+                let peer = workload.peer().with_context(|| format!("{} has no peer", workload.name()))?;
+                contenders.push(Contender::Peer(peer, binary.clone()));
+                contenders
+                    .extend((!peer.tuning().is_empty()).then(|| Contender::TunedPeer(peer, binary.clone())));
+            }
             let size = self.size.unwrap_or(workload.usual_size());
             let round = Round {
                 workload,

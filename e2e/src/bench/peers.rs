@@ -31,10 +31,7 @@ impl Peer {
     /// Installs what it needs beyond our CRDs.
     pub fn install(self, world: &World) -> Result<()> {
         match self {
-            Self::MinioOperator => {
-                world.create_namespaces(&["minio-operator"])?;
-                world.add_schemaless_kind("sts.min.io/v1beta1", "PolicyBinding", "Namespaced")
-            }
+            Self::MinioOperator => world.create_namespaces(&["minio-operator"]),
             Self::TrustManager => {
                 world.add_schemaless_kind("trust.cert-manager.io/v1alpha1", "Bundle", "Cluster")
             }

@@ -12,6 +12,7 @@ use serde_json::json;
 use super::{
     floor,
     observe::Observer,
+    peers::Peer,
     workloads::{Phase, Workload, namespace},
 };
 use crate::{
@@ -27,8 +28,8 @@ const TICKS_PER_SECOND: f64 = 100.0;
 pub enum Contender {
     Floor,
     Ours,
-    Peer(PathBuf),
-    TunedPeer(PathBuf),
+    Peer(Peer, PathBuf),
+    TunedPeer(Peer, PathBuf),
 }
 
 impl Contender {
@@ -36,8 +37,8 @@ impl Contender {
         match self {
             Self::Floor => "floor",
             Self::Ours => "ours",
-            Self::Peer(_) => "peer",
-            Self::TunedPeer(_) => "tuned",
+            Self::Peer(..) => "peer",
+            Self::TunedPeer(..) => "tuned",
         }
     }
 }
@@ -65,9 +66,13 @@ pub struct Measured {
 
 impl Round {
     pub fn run(&self, contender: &Contender) -> Result<Vec<Measured>> {
-        let world = World::new(if self.private { Mode::PrivateControlPlane } else { Mode::ControlPlane })?;
+        let world = World::new(self.workload.mode().unwrap_or(if self.private {
+            Mode::PrivateControlPlane
+        } else {
+            Mode::ControlPlane
+        }))?;
         let (workload, is_peer) =
-            (self.workload, matches!(contender, Contender::Peer(_) | Contender::TunedPeer(_)));
+            (self.workload, matches!(contender, Contender::Peer(..) | Contender::TunedPeer(..)));
         let account = if let Contender::Ours = contender { workload.binary() } else { contender.name() };
         world.install(workload.binary())?;
         if !matches!(contender, Contender::Ours) {
@@ -84,8 +89,8 @@ impl Round {
         let admin = world.cluster.on_its_network(|| User::new(&world.cluster.kubeconfig()))?;
         let bare = world.cluster.on_its_network(|| User::new(&kubeconfig))?;
 
-        let mut meter =
-            Meter { world: &world, account, processes: Vec::new(), requests: 0, cpu_seconds: 0.0 };
+        let requests = audit::requests_of(&world.cluster, account)?.len();
+        let mut meter = Meter { world: &world, account, processes: Vec::new(), requests, cpu_seconds: 0.0 };
         let mut measured = Vec::new();
         for Phase { name, trigger, goals, floor } in phases {
             let observer = Observer::start(&admin, goals)?;
@@ -96,10 +101,12 @@ impl Round {
                 (_, Some(writes)) => {
                     world.cluster.on_its_network(|| floor::write(&bare, writes, self.floor_concurrency))?
                 }
-                (Contender::Peer(binary) | Contender::TunedPeer(binary), _) if meter.processes.is_empty() => {
-                    for mut command in workload.peer().commands(&world, binary, &kubeconfig)? {
-                        if let Contender::TunedPeer(_) = contender {
-                            command.args(workload.peer().tuning());
+                (Contender::Peer(peer, binary) | Contender::TunedPeer(peer, binary), _)
+                    if meter.processes.is_empty() =>
+                {
+                    for mut command in peer.commands(&world, binary, &kubeconfig)? {
+                        if let Contender::TunedPeer(..) = contender {
+                            command.args(peer.tuning());
                         }
                         meter.processes.push(Process::spawn(&world.cluster, account, &mut command)?);
                     }
@@ -119,7 +126,7 @@ impl Round {
                 return Ok(measured);
             }
         }
-        if self.drift > 0 && !meter.processes.is_empty() {
+        if self.drift > 0 && workload.drift("").is_some() && !meter.processes.is_empty() {
             let p99 = self.repair_drift(&admin)?;
             measured.push(meter.read("drift p99", p99, self.cutoff)?);
         }
@@ -130,7 +137,8 @@ impl Round {
     fn repair_drift(&self, admin: &User) -> Result<Option<Duration>> {
         let (began, mut repairs) = (Instant::now(), Vec::new());
         for index in (0..self.drift).take_while(|_| began.elapsed() < self.cutoff) {
-            let drift = self.workload.drift(&namespace(index % self.size));
+            let drift =
+                self.workload.drift(&namespace(index % self.size)).context("the workload has no drift")?;
             let original = admin.get(drift.kind, &drift.path)?.pointer(drift.field).cloned();
             let started = Instant::now();
             let edited = admin.patch(drift.kind, &drift.path, drift.patch.clone())?;

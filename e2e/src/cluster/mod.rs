@@ -31,6 +31,7 @@ use nix::{
 
 pub use self::{
     image::Image,
+    node::NODE_ADDRESS,
     state::{Mode, State},
 };
 use crate::{certificates::Authority, programs::Programs, workspace};

@@ -8,7 +8,7 @@ use super::{Image, State, exec, init::Daemons};
 use crate::{programs::MINIO_IMAGE, user::User, workspace::output};
 
 pub(super) const NODE_NAME: &str = "node";
-pub(super) const NODE_ADDRESS: &str = "10.244.0.1";
+pub const NODE_ADDRESS: &str = "10.244.0.1";
 pub(super) const SERVICE_RANGE: &str = "10.96.0.0/16";
 const POD_RANGE: &str = "10.244.0.0/24";
 const PAUSE_IMAGE: &str = "embedded.invalid/pause:1";

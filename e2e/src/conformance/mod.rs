@@ -75,6 +75,7 @@ impl Conformance {
 
         let paths = [
             "tenants/resources/base/crds/minio.min.io_tenants.yaml",
+            "tenants/resources/base/crds/sts.min.io_policybindings.yaml",
             "nimbus/config/crd/bases",
             "configuration-policy/deploy/crds",
         ];

@@ -118,6 +118,14 @@ fn a_scan_and_a_patch_wait_for_what_they_need(world: &mut World) -> Result<()> {
     world.apply_all([&intent("tls", "assessTLS", "Audit", json!({"schedule": ["sometimes"]}))])?;
     world.wait_until(CLUSTER_BINDING, "all", |binding| ready_message(binding).contains("sometimes"))?;
     assert_eq!(world.get("CronJob", SCAN)?["spec"]["schedule"], "@weekly");
+    // One object that is refused holds up no other's removal.
+    let bind =
+        |intents: &[&str]| world.apply_all([&cluster_binding("all", intents, json!({"matchNames": ["*"]}))]);
+    world.apply_all([&intent("escape", "escapeToHost", "Block", json!({}))])?;
+    bind(&["tls", "escape"])?;
+    world.wait_for("ClusterPolicy", "all-escapetohost")?;
+    bind(&["tls"])?;
+    world.wait_gone("ClusterPolicy", "all-escapetohost")?;
     world.delete("SecurityIntent", "tls")?;
     world.wait_gone("CronJob", SCAN)?;
     world.wait_gone("ConfigMap", "nimbus-k8tls-env/external-addresses")

@@ -194,8 +194,22 @@ fn we_never_open_what_another_policy_denies(world: &mut World) -> Result<()> {
     world
         .wait_until("NetworkPolicy", OURS, |policy| policy["spec"]["egress"] == only_dns["spec"]["egress"])?;
     world.wait_ready(BINDING, "default/more")?;
+    world.apply_all([&intent("dns", "dnsManipulation", "Block", json!({"dnsport": ["53"]}))])?;
+    world.wait_reason(BINDING, "default/more", "NotEnforced")?;
+    world.patch("NetworkPolicy", "default/more-dnsmanipulation", json!({"spec": {"egress": [{}]}}))?;
+    world.wait_until("NetworkPolicy", "default/more-dnsmanipulation", |policy| {
+        policy["spec"] == only_dns["spec"]
+    })?;
     world.delete(BINDING, "default/more")?;
-    world.wait_until("NetworkPolicy", OURS, |policy| policy["spec"] == alone["spec"]).map(drop)
+    world.wait_until("NetworkPolicy", OURS, |policy| policy["spec"] == alone["spec"])?;
+
+    // What is only kept from the last good selector minds its neighbours too.
+    world.patch(BINDING, "default/web", json!({"spec": {"cel": ["labels["]}}))?;
+    world.wait_reason(BINDING, "default/web", "InvalidSelector")?;
+    theirs(world, json!({"podSelector": {}, "policyTypes": ["Ingress", "Egress"]}))?;
+    let closed =
+        json!({"podSelector": {"matchLabels": {"app": "web"}}, "policyTypes": ["Egress", "Ingress"]});
+    world.wait_until("NetworkPolicy", OURS, |policy| policy["spec"] == closed).map(drop)
 }
 
 fn a_cluster_binding_follows_the_namespaces(world: &mut World) -> Result<()> {

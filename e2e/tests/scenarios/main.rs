@@ -6,13 +6,17 @@
 mod admission;
 mod cluster;
 mod configuration;
+mod contents;
+mod contents_safety;
 mod intent_engines;
 mod intents;
+mod notifications;
 mod policy_reports;
 mod policy_safety;
 mod policy_templates;
 mod process;
 mod rotation;
+mod sts;
 mod takeover;
 mod tenant_day_two;
 mod tenant_pods;
@@ -69,6 +73,10 @@ fn main() -> Result<ExitCode> {
         takeover::all,
         rotation::all,
         tenant_pods::all,
+        notifications::all,
+        contents::all,
+        contents_safety::all,
+        sts::all,
         cluster::all,
         process::all,
         tenants::all,

@@ -7,8 +7,8 @@ use kube::{ResourceExt, core::ObjectMeta};
 
 use super::{
     api::{
-        ClusterSecurityIntentBinding, IntentReference, NamespaceNames, Rule, RuleAction, SecurityIntent,
-        SecurityIntentBinding,
+        ClusterSecurityIntentBinding, GoodIntent, Intent, IntentReference, LastGood, NamespaceNames, Rule,
+        RuleAction, SecurityIntent, SecurityIntentBinding,
     },
     catalog::{self, Action, Measure, NotEnforceable},
     selector::{self, Labelled, NAME_LABEL, PodSelector, Reach},
@@ -61,6 +61,18 @@ impl<'a> Binding<'a> {
         }
     }
 
+    /// The binding as it was when its selectors last worked.
+    pub fn as_last(&self, last: &LastGood, names: &'a NamespaceNames) -> Option<Self> {
+        let covered = self.meta.namespace.iter().chain(&names.match_names).cloned().collect();
+        let namespaces = Labelled::default().with(NAME_LABEL, &selector::Rule::In(covered))?;
+        Some(Self {
+            child: self.child.clone(),
+            namespace_names: self.namespace_names.map(|_| names),
+            selectors: Ok(Selectors { pods: Labelled::of(&last.selector)?.into(), namespaces }),
+            ..*self
+        })
+    }
+
     pub fn key(&self) -> Key {
         Key::of(self.meta)
     }
@@ -73,6 +85,8 @@ pub struct Active {
     pub action: Action,
     pub description: Option<String>,
     pub measures: Vec<Measure>,
+    /// What they were made from.
+    pub source: GoodIntent,
 }
 
 pub enum Standing {
@@ -96,7 +110,7 @@ pub struct Bound {
 
 impl Bound {
     /// `found` holds those of the named intents that exist.
-    pub fn new(names: &[IntentReference], found: &[Arc<SecurityIntent>]) -> Self {
+    pub fn new(names: &[IntentReference], found: &[Arc<SecurityIntent>], last: &[GoodIntent]) -> Self {
         let mut seen = HashSet::new();
         let names = names.iter().map(|reference| &reference.name).filter(|name| seen.insert(*name));
         let intents: Vec<_> = names
@@ -114,13 +128,23 @@ impl Bound {
         // Of two with one id, Block beats Audit, and then the first wins.
         let mut active: Vec<Active> = Vec::new();
         for (name, intent) in intents.iter().filter_map(|(name, intent)| Some((name, (*intent)?))) {
-            let Ok((action, measures)) = catalog::look_up(intent) else { continue };
+            // A typo in a param is no request to drop the protection.
+            let former = last
+                .iter()
+                .find(|good| is_like(good, intent))
+                .map(|good| Intent { params: good.params.clone(), ..intent.clone() });
+            let mut usable = [intent]
+                .into_iter()
+                .chain(&former)
+                .filter_map(|each| Some((catalog::look_up(each).ok()?, each.params.clone())));
+            let Some(((action, measures), params)) = usable.next() else { continue };
             let this = Active {
                 name: (*name).clone(),
                 id: intent.id.clone(),
                 action,
                 description: intent.description.clone(),
                 measures,
+                source: GoodIntent { id: intent.id.clone(), action: intent.action.clone(), params },
             };
             match active.iter_mut().find(|other| other.id == this.id) {
                 Some(other) if this.action > other.action => *other = this,
@@ -158,7 +182,20 @@ impl Bound {
             .collect()
     }
 
+    /// The last good selector says nothing about where any other intent was meant to go.
+    pub fn limited_to(mut self, last: &[GoodIntent]) -> Self {
+        let is_old = |active: &Active| {
+            last.iter().any(|good| (&good.id, &good.action) == (&active.id, &active.source.action))
+        };
+        self.active.iter_mut().filter(|active| !is_old(active)).for_each(|active| active.measures.clear());
+        self
+    }
+
     pub fn has_measure(&self, is_it: impl Fn(&Measure) -> bool) -> bool {
         self.active.iter().flat_map(|intent| &intent.measures).any(is_it)
     }
+}
+
+fn is_like(good: &GoodIntent, intent: &Intent) -> bool {
+    (&good.id, &good.action) == (&intent.id, &intent.action)
 }

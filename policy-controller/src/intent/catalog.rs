@@ -141,7 +141,7 @@ fn only_cluster_dns(params: &Reader<'_>) -> Result<Measure, InvalidParam> {
     let namespace = params.one("dnsNamespace", "the name of a namespace", |text| {
         common::objects::text::is_dns_label(text).then(|| text.to_owned())
     })?;
-    let labels = params.list("dnsLabels", "KEY=VALUE", params::label)?;
+    let labels = params.list("dnsLabels", "KEY=VALUE", params::label)?.filter(|labels| !labels.is_empty());
     let servers = Peer::Pods {
         namespaces: Labelled::having([(NAME_LABEL, namespace.as_deref().unwrap_or(SYSTEM))]),
         pods: labels.map_or_else(|| Labelled::having([("k8s-app", "kube-dns")]), Labelled::having),

@@ -9,8 +9,9 @@ use common::{
 
 use super::{
     api::IntentOutcome,
-    bound::{Bound, Standing},
+    bound::{Binding, Bound, Standing},
     catalog::Action,
+    plan::Observed,
 };
 
 const MOST_NOTES: usize = 20;
@@ -93,6 +94,22 @@ fn of_active(intent: usize, policies: &[Attempts<'_>]) -> IntentOutcome {
         enforced,
         engines: engines.into_iter().map(str::to_owned).collect(),
         notes,
+    }
+}
+
+/// Says where the selectors reach less far than they seem to.
+pub fn note_reach(outcomes: &mut [IntentOutcome], binding: &Binding<'_>, observed: &Observed) {
+    let named = binding.namespace_names.iter().flat_map(|names| &names.match_names);
+    let absent = some_of(named.filter(|name| *name != "*" && !observed.namespaces.contains_key(*name)), 5);
+    let follows_pods = binding.selectors.as_ref().is_ok_and(|selectors| selectors.pods.needs_pods());
+    for outcome in outcomes.iter_mut().filter(|outcome| outcome.enforced) {
+        outcome.notes.extend(
+            (!absent.is_empty()).then(|| format!("these namespaces are absent or out of reach: {absent}")),
+        );
+        outcome.notes.extend(
+            follows_pods
+                .then(|| "a pod with a new value for a label is covered only once it exists".to_owned()),
+        );
     }
 }
 

@@ -6,6 +6,8 @@ use common::objects::text::{is_label, is_object_name};
 
 use super::api::Params;
 
+const MOST_VALUES: usize = 256;
+
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("spec.intent.params.{name}: {problem}")]
 pub struct InvalidParam {
@@ -33,6 +35,9 @@ impl<'a> Reader<'a> {
         self.known.borrow_mut().insert(name);
         let parse =
             |text: &String| parse(text).ok_or_else(|| invalid(name, format!("{text:?} is not {what}")));
+        if self.params.get(name).is_some_and(|texts| texts.len() > MOST_VALUES) {
+            return Err(invalid(name, format!("it takes at most {MOST_VALUES} values")));
+        }
         self.params.get(name).map(|texts| texts.iter().map(parse).collect()).transpose()
     }
 

@@ -14,10 +14,12 @@ use k8s_openapi::api::networking::v1::NetworkPolicy;
 use kube::core::{DynamicObject, ObjectMeta};
 
 use super::{
-    api::{ClusterNimbusPolicy, ClusterPolicySpec, NimbusPolicy, PolicySpec},
+    api::{ClusterNimbusPolicy, ClusterPolicySpec, LastGood, NimbusPolicy, PolicySpec},
     bound::{Active, Binding, Bound, Selectors, Standing},
     catalog::NotEnforceable,
-    engines::{ENGINES, Engine, Job, Object, PatchData, Place, ScanEnvironment, Scope, Skip, Surroundings},
+    engines::{
+        ENGINES, Engine, Job, Object, PatchData, Place, ScanEnvironment, Scope, Skip, Surroundings, network,
+    },
     outcome::Attempt,
     selector::{self, Labelled},
 };
@@ -55,6 +57,7 @@ impl Namespace {
 
 #[derive(Default)]
 pub struct Plan {
+    pub last_good: Option<LastGood>,
     pub cluster: Option<Unit<ClusterNimbusPolicy>>,
     pub namespaced: Vec<Unit<NimbusPolicy>>,
 }
@@ -78,9 +81,21 @@ impl Keep {
         Self(bound.rules.iter().map(|rule| (format!("{}/{}", rule.id, rule.rule.action), None)).collect())
     }
 
+    /// Also what an object that was refused was to replace.
+    pub fn add_like(&mut self, planned: &ObjectMeta) {
+        self.0.extend(annotation(planned, MADE_FOR).map(|intent| (intent.to_owned(), None)));
+    }
+
     pub fn covers(&self, engine: &Engine, live: &ObjectMeta) -> bool {
-        // What Nimbus made does not say what for.
-        let is_for = |intent: &String| annotation(live, MADE_FOR).is_none_or(|made_for| made_for == intent);
+        // What Nimbus made does not say what for, and its NetworkPolicies block whatever the action.
+        let may_be_for = |intent: &str| {
+            let name = live.name.as_deref().unwrap_or_default();
+            engine.name != network::ENGINE.name
+                || intent.strip_suffix("/Block").is_some_and(|id| name.ends_with(&id.to_lowercase()))
+        };
+        let is_for = |intent: &String| {
+            annotation(live, MADE_FOR).map_or_else(|| may_be_for(intent), |made_for| made_for == intent)
+        };
         self.0.iter().any(|(intent, only)| only.is_none_or(|only| only == engine.name) && is_for(intent))
     }
 }
@@ -127,7 +142,12 @@ impl Plan {
                 &Namespace::default(),
             )
         });
-        Ok(Self { namespaced: namespaced.collect(), cluster })
+        let intents = bound.active.iter().map(|intent| intent.source.clone()).collect();
+        Ok(Self {
+            namespaced: namespaced.collect(),
+            cluster,
+            last_good: Some(LastGood { selector: pods.to_selector(), intents }),
+        })
     }
 }
 
@@ -216,7 +236,7 @@ impl Planner<'_> {
         took_it
     }
 
-    /// A typo in a param is no request to drop the protection.
+    /// For an intent with no last good params, as after a takeover or a restore.
     fn keep_for_bad_params(&self) -> Keep {
         let standings = self
             .bound
@@ -228,6 +248,7 @@ impl Planner<'_> {
         Keep(
             kept.filter(|(_, standing)| matches!(standing, Standing::Unusable(NotEnforceable::Param(_))))
                 .map(|(kept, _)| kept)
+                .filter(|(kept, _)| self.bound.active.iter().all(|active| made_for(active) != *kept))
                 .collect(),
         )
     }

@@ -1,6 +1,9 @@
 //! The `render` command: the controller's own plan, from files.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -75,7 +78,7 @@ impl Render {
                 .intents
                 .iter()
                 .filter_map(|wanted| by_name.get(&wanted.name).map(|&found| found.clone()));
-            Bound::new(binding.intents, &Vec::from_iter(found))
+            Bound::new(binding.intents, &Vec::from_iter(found), &[])
         };
         let bindings: Vec<_> = bindings.iter().map(|binding| (binding, bound(binding))).collect();
 
@@ -111,9 +114,23 @@ impl Render {
                 .map(|unit| (unit.policy.metadata.namespace.as_deref(), unit.attempts.as_slice()));
             let attempts: Vec<_> =
                 attempts.chain(plan.cluster.iter().map(|unit| (None, unit.attempts.as_slice()))).collect();
-            if let Err(failure) = outcome::conclude(bound, &outcome::outcomes(bound, &attempts)) {
+            let outcomes = outcome::outcomes(bound, &attempts);
+            if let Err(failure) = outcome::conclude(bound, &outcomes) {
                 warn(format!("{name}: {failure}"));
             }
+            let failed = attempts.iter().flat_map(|(_, attempts)| *attempts).filter(|attempt| !attempt.works);
+            let shortfalls = failed.filter_map(|attempt| {
+                let intent = &bound.active.get(attempt.intent)?.name;
+                let is_told = outcomes.iter().any(|outcome| outcome.name == *intent && !outcome.enforced);
+                (!is_told).then(|| {
+                    format!(
+                        "{name}: SecurityIntent {intent}, {}: {}",
+                        attempt.engine,
+                        attempt.notes.join("; ")
+                    )
+                })
+            });
+            BTreeSet::from_iter(shortfalls).into_iter().for_each(&mut *warn);
             plan.cluster.into_iter().try_for_each(|unit| print(unit, binding, &mut output))?;
             plan.namespaced.into_iter().try_for_each(|unit| print(unit, binding, &mut output))?;
         }

@@ -3,6 +3,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::minio::Tier;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct TenantStatus {
@@ -137,18 +139,4 @@ pub struct Usage {
     /// What has moved to remote tiers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tiers: Vec<Tier>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Tier {
-    /// The tier's name.
-    #[serde(rename = "Name")]
-    pub name: String,
-    /// The kind of storage behind it.
-    #[serde(rename = "Type")]
-    pub type_: String,
-    /// How many bytes it holds.
-    #[serde(rename = "totalSize")]
-    pub total_size: i64,
 }

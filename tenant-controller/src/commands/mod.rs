@@ -1,7 +1,7 @@
 mod plan;
 mod render;
 
-use std::process::ExitCode;
+use std::{process::ExitCode, sync::Arc};
 
 use anyhow::Context;
 use common::{
@@ -10,9 +10,23 @@ use common::{
 };
 
 pub use self::{plan::plan, render::render};
-use crate::{BINARY, api::Tenant, old_operator::OldOperator, settings::Settings, tenant::Tenants};
+use crate::{
+    BINARY,
+    api::Tenant,
+    contents::{self, ContentFlags},
+    old_operator::OldOperator,
+    sessions::Sessions,
+    settings::Settings,
+    sts::{self, StsFlags},
+    tenant::{Tenants, observe::Cluster},
+};
 
-pub async fn run(flags: &RunFlags, mut settings: Settings) -> anyhow::Result<ExitCode> {
+pub async fn run(
+    flags: &RunFlags,
+    mut settings: Settings,
+    content_flags: &ContentFlags,
+    sts_flags: &StsFlags,
+) -> anyhow::Result<ExitCode> {
     let mut runtime = Runtime::connect(BINARY, &flags.cluster).await?;
     settings.adapt_to(&runtime.server_version().await.context("cannot read the cluster's API")?);
 
@@ -32,7 +46,12 @@ pub async fn run(flags: &RunFlags, mut settings: Settings) -> anyhow::Result<Exi
     }
     let old_operator = OldOperator::watch(&mut runtime, &settings, &[Verb::Patch]);
     runtime.keep_running("OperatorLease", &Key::cluster("minio-operator"), old_operator.clone());
-    let (reconciler, tenants) = (Tenants::new(&mut runtime, settings, old_operator)?, runtime.served());
+    let cluster = Cluster::watch(&mut runtime, false);
+    let sessions = Arc::new(Sessions::new(&mut runtime, &cluster, &settings));
+    contents::register(&mut runtime, content_flags, &sessions);
+    sts::register(&mut runtime, sts_flags, flags, &settings, &sessions, content_flags.poll_interval())?;
+    let (reconciler, tenants) =
+        (Tenants::new(&mut runtime, cluster, settings, old_operator)?, runtime.served());
     runtime.drive(tenants, reconciler);
     runtime.run(flags).await?;
     Ok(ExitCode::SUCCESS)

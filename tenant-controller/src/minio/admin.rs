@@ -3,18 +3,49 @@
 use std::collections::BTreeMap;
 
 use http::{Method, StatusCode};
-use serde::{
-    Deserialize,
-    de::{DeserializeOwned, IgnoredAny},
-};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
-    Client, Credentials, MinioError,
+    Client, MinioError,
     client::{Call, unreachable},
-    encryption::seal,
 };
-use crate::api::Tier;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Info {
+    /// It is stored with the data, so it stays the same for as long as the volumes do.
+    #[serde(rename = "deploymentID")]
+    pub deployment_id: String,
+    pub region: String,
+    /// The targets for events that are loaded.
+    #[serde(rename = "sqsARN")]
+    pub targets: Vec<String>,
+    pub servers: Vec<Server>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Server {
+    /// In seconds.
+    pub uptime: u64,
+    /// Without the values that it takes for secret.
+    pub minio_env_vars: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Tier {
+    /// The tier's name.
+    #[serde(rename = "Name")]
+    pub name: String,
+    /// The kind of storage behind it.
+    #[serde(rename = "Type")]
+    pub type_: String,
+    /// How many bytes it holds.
+    #[serde(rename = "totalSize")]
+    pub total_size: i64,
+}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -57,7 +88,7 @@ pub enum Decommission {
     Canceled,
 }
 
-fn admin(method: Method, call: &str, query: &[(&str, &str)]) -> Call {
+pub(super) fn admin(method: Method, call: &str, query: &[(&str, &str)]) -> Call {
     Call::new(method, &format!("/minio/admin/v3/{call}"), query)
 }
 
@@ -107,42 +138,13 @@ impl Client {
             .collect())
     }
 
-    /// Each running server's `MINIO_*` variables. It hides the values that it takes for secret.
-    pub async fn variables(&self) -> Result<Vec<BTreeMap<String, String>>, MinioError> {
-        #[derive(Deserialize)]
-        struct Info {
-            servers: Vec<Server>,
-        }
-        #[derive(Deserialize)]
-        struct Server {
-            #[serde(default)]
-            minio_env_vars: BTreeMap<String, String>,
-        }
-        Ok(self
-            .get::<Info>("info", &[])
-            .await?
-            .servers
-            .into_iter()
-            .map(|server| server.minio_env_vars)
-            .collect())
+    pub async fn info(&self) -> Result<Info, MinioError> {
+        self.get("info", &[]).await
     }
 
-    pub async fn has_user(&self, name: &str) -> Result<bool, MinioError> {
-        match self.get::<IgnoredAny>("user-info", &[("accessKey", name)]).await {
-            Err(error) if error.has_code("XMinioAdminNoSuchUser") => Ok(false),
-            user => user.map(|_| true),
-        }
-    }
-
-    pub async fn add_user(&self, user: &Credentials) -> Result<(), MinioError> {
-        let secret = json!({"secretKey": user.password, "status": "enabled"}).to_string();
-        let sealed = seal(&self.root.password, secret.as_bytes()).map_err(unreachable)?;
-        self.call(admin(Method::PUT, "add-user", &[("accessKey", &user.user)]).body(sealed)).await.map(drop)
-    }
-
-    pub async fn set_policy(&self, user: &str, policy: &str) -> Result<(), MinioError> {
-        let query = [("policyName", policy), ("userOrGroup", user), ("isGroup", "false")];
-        self.call(admin(Method::PUT, "set-user-or-group-policy", &query)).await.map(drop)
+    /// All servers start afresh at once, in the pods that they have.
+    pub async fn restart(&self) -> Result<(), MinioError> {
+        self.call(admin(Method::POST, "service", &[("action", "restart"), ("type", "2")])).await.map(drop)
     }
 
     /// `None` if the server knows no pool with this item of `MINIO_ARGS`.
@@ -179,9 +181,15 @@ impl Client {
         self.call(admin(Method::POST, "pools/decommission", &[("pool", pool)])).await.map(drop)
     }
 
-    async fn get<T: DeserializeOwned>(&self, call: &str, query: &[(&str, &str)]) -> Result<T, MinioError> {
-        let reply = self.call(admin(Method::GET, call, query)).await?;
-        serde_json::from_slice(&reply)
-            .map_err(|_| unreachable(format!("the reply to {call} is not what MinIO sends")))
+    pub(super) async fn get<T: DeserializeOwned>(
+        &self,
+        call: &str,
+        query: &[(&str, &str)],
+    ) -> Result<T, MinioError> {
+        decode(&self.call(admin(Method::GET, call, query)).await?)
     }
+}
+
+pub(super) fn decode<T: DeserializeOwned>(reply: &[u8]) -> Result<T, MinioError> {
+    serde_json::from_slice(reply).map_err(|_| unreachable("the reply is not what MinIO sends"))
 }

@@ -1,10 +1,10 @@
-//! Signed requests to one address, with a deadline and a bound on the reply.
+//! Signed requests to one address.
 
 use std::{
     fmt::{self, Display},
     net::SocketAddr,
     sync::Arc,
-    time::{Duration, SystemTime},
+    time::SystemTime,
 };
 
 use aws_sigv4::{
@@ -14,27 +14,23 @@ use aws_sigv4::{
     },
     sign::v4,
 };
+use base64::{Engine, engine::general_purpose::STANDARD};
 use common::{
     objects::text::shorten,
     pki::Certificate,
     reconcile::{Class, Failure},
 };
 use http::{Method, Request, Response, header::HOST};
-use http_body_util::{BodyExt, Full, Limited};
+use http_body_util::Full;
 use hyper::body::Bytes;
-use hyper_util::rt::TokioIo;
+use md5::{Digest, Md5};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use tokio::{
-    io::{AsyncRead, AsyncWrite},
-    net::TcpStream,
-    time::timeout,
-};
+use tokio::sync::Semaphore;
 use tokio_rustls::TlsConnector;
 
-const CONNECT_DEADLINE: Duration = Duration::from_secs(3);
-const DEADLINE: Duration = Duration::from_secs(15);
-const MOST_REPLY_BYTES: usize = 16 << 20;
+use super::{connections::Connections, encryption};
+
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 #[derive(Clone, PartialEq)]
@@ -56,7 +52,7 @@ pub struct Endpoint {
     pub host: String,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum MinioError {
     #[error("{0}")]
     Unreachable(String),
@@ -87,10 +83,19 @@ pub(super) fn unreachable(cause: impl Display) -> MinioError {
     MinioError::Unreachable(cause.to_string())
 }
 
+/// `None` in place of the refusal with this code.
+pub(super) fn unless_absent<T>(reply: Result<T, MinioError>, code: &str) -> Result<Option<T>, MinioError> {
+    match reply {
+        Err(error) if !code.is_empty() && error.has_code(code) => Ok(None),
+        reply => reply.map(Some),
+    }
+}
+
 pub(super) struct Call {
     method: Method,
     target: String,
-    headers: Vec<(&'static str, &'static str)>,
+    service: &'static str,
+    headers: Vec<(&'static str, String)>,
     body: Vec<u8>,
 }
 
@@ -98,16 +103,24 @@ impl Call {
     pub fn new(method: Method, path: &str, query: &[(&str, &str)]) -> Self {
         let query: Vec<_> = query.iter().map(|(name, value)| format!("{name}={}", escape(value))).collect();
         let target = if query.is_empty() { path.to_owned() } else { format!("{path}?{}", query.join("&")) };
-        Self { method, target, headers: Vec::new(), body: Vec::new() }
+        Self { method, target, service: "s3", headers: Vec::new(), body: Vec::new() }
     }
 
-    pub fn header(mut self, name: &'static str, value: &'static str) -> Self {
-        self.headers.push((name, value));
+    pub fn header(mut self, name: &'static str, value: &str) -> Self {
+        self.headers.push((name, value.to_owned()));
         self
     }
 
     pub fn body(self, body: Vec<u8>) -> Self {
         Self { body, ..self }
+    }
+
+    pub fn body_with_md5(self, body: Vec<u8>) -> Self {
+        self.header("content-md5", &STANDARD.encode(Md5::digest(&body))).body(body)
+    }
+
+    pub fn for_service(self, service: &'static str) -> Self {
+        Self { service, ..self }
     }
 }
 
@@ -119,13 +132,20 @@ pub(super) fn escape(text: &str) -> impl Display {
 pub struct Client {
     endpoint: Endpoint,
     tls: Option<TlsConnector>,
-    pub(super) root: Credentials,
+    connections: Connections,
+    root: Credentials,
     region: String,
 }
 
 impl Client {
     pub fn new(endpoint: Endpoint, root: Credentials, region: Option<&str>) -> Self {
-        Self { endpoint, tls: None, root, region: region.unwrap_or("us-east-1").to_owned() }
+        Self {
+            endpoint,
+            tls: None,
+            connections: Connections::default(),
+            root,
+            region: region.unwrap_or("us-east-1").to_owned(),
+        }
     }
 
     /// `own` are the certificates that the tenant's servers were given.
@@ -136,7 +156,28 @@ impl Client {
 
     /// The same client, for one of the servers.
     pub fn at(&self, endpoint: Endpoint) -> Self {
-        Self { endpoint, ..self.clone() }
+        Self { endpoint, connections: Connections::default(), ..self.clone() }
+    }
+
+    pub(super) fn acting_as(&self, user: &Credentials) -> Self {
+        Self { root: user.clone(), ..self.clone() }
+    }
+
+    /// Gives the call a body that only the server can read.
+    pub(super) fn sealed(&self, call: Call, content: &impl Display) -> Result<Call, MinioError> {
+        Ok(call.header("content-type", "application/octet-stream").body(
+            encryption::seal(&self.root.password, content.to_string().as_bytes()).map_err(unreachable)?,
+        ))
+    }
+
+    /// For a call whose reply is sealed.
+    pub(super) async fn opened(&self, call: Call) -> Result<Vec<u8>, MinioError> {
+        // Each takes 64 MiB.
+        static ONE_AT_A_TIME: Semaphore = Semaphore::const_new(1);
+        let (reply, password) = (self.call(call).await?, self.root.password.clone());
+        let _turn = ONE_AT_A_TIME.acquire().await;
+        let opened = tokio::task::spawn_blocking(move || encryption::open(&password, &reply)).await;
+        opened.map_err(unreachable)?.map_err(|_| unreachable("its reply cannot be decrypted"))
     }
 
     /// Any answer is a result, whatever its status.
@@ -149,7 +190,7 @@ impl Client {
         let reply = self.send(self.signed(&call, &self.region)?).await?;
         let (reply, error) = match Refusal::of(&reply) {
             // The region can also be set inside the server, where we cannot see it.
-            Some(Refusal { code, region })
+            Some(Refusal { code, region, .. })
                 if code == "AuthorizationHeaderMalformed" && !region.is_empty() =>
             {
                 let reply = self.send(self.signed(&call, &region)?).await?;
@@ -171,7 +212,7 @@ impl Client {
         let builder =
             Request::builder().method(&call.method).uri(&call.target).header(HOST, &self.endpoint.host);
         let builder =
-            call.headers.iter().fold(builder, |builder, (name, value)| builder.header(*name, *value));
+            call.headers.iter().fold(builder, |builder, (name, value)| builder.header(*name, value));
         builder.body(call.body.clone().into()).map_err(unreachable)
     }
 
@@ -191,12 +232,12 @@ impl Client {
         let params = v4::SigningParams::builder()
             .identity(&identity)
             .region(region)
-            .name("s3")
+            .name(call.service)
             .time(SystemTime::now());
         let params = params.settings(settings).build().map_err(unreachable)?.into();
 
         let url = format!("http://{}{}", self.endpoint.host, call.target);
-        let headers = call.headers.iter().copied();
+        let headers = call.headers.iter().map(|(name, value)| (*name, value.as_str()));
         let signable =
             SignableRequest::new(call.method.as_str(), url, headers, SignableBody::Bytes(&call.body));
         let (instructions, _) =
@@ -210,32 +251,8 @@ impl Client {
     }
 
     async fn send(&self, request: Request<Full<Bytes>>) -> Result<Response<Bytes>, MinioError> {
-        let connected = timeout(CONNECT_DEADLINE, TcpStream::connect(self.endpoint.address)).await;
-        let stream = connected
-            .map_err(|_| unreachable("connecting timed out"))?
-            .map_err(|error| unreachable(error.kind()))?;
-        let reply = async {
-            let Some(tls) = &self.tls else { return exchange(stream, request).await };
-            let name = self.endpoint.host.clone().try_into().map_err(unreachable)?;
-            exchange(tls.connect(name, stream).await.map_err(unreachable)?, request).await
-        };
-        timeout(DEADLINE, reply).await.map_err(|_| unreachable(format!("no reply within {DEADLINE:?}")))?
+        self.connections.send(&self.endpoint, self.tls.as_ref(), request).await
     }
-}
-
-async fn exchange(
-    stream: impl AsyncRead + AsyncWrite + Unpin,
-    request: Request<Full<Bytes>>,
-) -> Result<Response<Bytes>, MinioError> {
-    let (mut sender, connection) =
-        hyper::client::conn::http1::handshake(TokioIo::new(stream)).await.map_err(unreachable)?;
-    // The connection ends when the sender is dropped.
-    let reply = async move {
-        let (head, body) = sender.send_request(request).await.map_err(unreachable)?.into_parts();
-        let body = Limited::new(body, MOST_REPLY_BYTES).collect().await.map_err(unreachable)?;
-        Ok(Response::from_parts(head, body.to_bytes()))
-    };
-    tokio::join!(reply, connection).0
 }
 
 /// An error reply: JSON from the admin API, XML from S3.
@@ -244,13 +261,16 @@ async fn exchange(
 struct Refusal {
     code: String,
     region: String,
+    /// STS wraps its errors.
+    error: Option<Box<Refusal>>,
 }
 
 impl Refusal {
     fn of(reply: &Response<Bytes>) -> Option<Self> {
         let body = reply.body().as_ref();
         let read = || serde_json::from_slice(body).ok().or_else(|| quick_xml::de::from_reader(body).ok());
-        (!reply.status().is_success()).then(|| read().unwrap_or_default())
+        let unwrapped = |mut refusal: Self| refusal.error.take().map_or(refusal, |inner| *inner);
+        (!reply.status().is_success()).then(|| read().map(unwrapped).unwrap_or_default())
     }
 }
 

@@ -57,9 +57,8 @@ impl Work<'_> {
         let mut failures = Vec::new();
         for order in &orders {
             failures.extend(
-                tenants
-                    .issuer
-                    .keep(pass, &tenants.cluster.secrets, valid, order, &mut self.observed.secrets)
+                order
+                    .keep(pass, &tenants.cluster.secrets, valid, &tenants.signer, &mut self.observed.secrets)
                     .await
                     .err(),
             );
@@ -113,8 +112,8 @@ pub async fn are_peers(
     plan: &Plan,
 ) -> Result<bool, Failure> {
     let Some(servers) = servers.filter(|_| plan.can_roll) else { return Ok(false) };
-    let running = match servers.service.variables().await {
-        Ok(running) => running,
+    let running = match servers.service.info().await {
+        Ok(info) => Vec::from_iter(info.servers.into_iter().map(|server| server.minio_env_vars)),
         Err(_) if annotation(&valid.tenant.metadata, RESTART).is_some() => return Ok(false),
         Err(error) => {
             let context = format!(

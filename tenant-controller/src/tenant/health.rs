@@ -30,6 +30,8 @@ const WHILE_A_POD_IS_DOWN: Duration = Duration::from_secs(2);
 /// The way to a tenant, from what was last applied: so it works while the spec is broken.
 pub struct Servers {
     pub service: Client,
+    /// What a client must trust, in PEM. `None` without TLS.
+    pub authorities: Option<Vec<u8>>,
     names: Names,
 }
 
@@ -52,7 +54,8 @@ impl Servers {
             variables.root_credentials()?,
             variables.region(),
         );
-        if port.name.as_deref() == Some("https-minio") {
+        let has_tls = port.name.as_deref() == Some("https-minio");
+        if has_tls {
             let serving = tenant
                 .spec
                 .external_cert_secret
@@ -69,7 +72,10 @@ impl Servers {
                 .with_tls(&certificates(&names.server_secret(), TRUST_KEY).unwrap_or_default(), &own)
                 .ok()?;
         }
-        Some(Self { service: client, names: names.clone() })
+        let authorities = has_tls.then(|| {
+            value(&names.server_secret(), TRUST_KEY).map(|pem| pem.expose().to_vec()).unwrap_or_default()
+        });
+        Some(Self { service: client, authorities, names: names.clone() })
     }
 
     pub fn of_pod(&self, pod: &Pod) -> Option<Client> {

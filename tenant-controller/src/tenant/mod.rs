@@ -5,10 +5,10 @@ mod converge;
 mod decommission;
 mod deploy;
 mod erasure;
-mod health;
+pub mod health;
 pub mod inputs;
 mod issuer;
-mod names;
+pub mod names;
 mod notice;
 pub mod observe;
 mod operate;
@@ -42,7 +42,6 @@ pub use self::report::legacy_state;
 use self::{
     deploy::Deployment,
     health::{Health, Servers},
-    issuer::Issuer,
     names::{Names, S3_SERVICE},
     observe::{Cluster, Observed},
     rejoin::WholeSince,
@@ -52,6 +51,7 @@ use crate::{
     api::{Tenant, TenantStatus},
     old_operator::OldOperator,
     settings::Settings,
+    signer::Signer,
 };
 
 /// No watch reports on MinIO's health.
@@ -60,7 +60,7 @@ const POLL_OTHERWISE: Duration = Duration::from_secs(1);
 
 pub struct Tenants {
     cluster: Cluster,
-    issuer: Issuer,
+    signer: Signer,
     old_operator: OldOperator,
     settings: Settings,
     gauges: ObjectMetrics,
@@ -80,10 +80,15 @@ struct Work<'a> {
 }
 
 impl Tenants {
-    pub fn new(runtime: &mut Runtime, settings: Settings, old_operator: OldOperator) -> anyhow::Result<Self> {
+    pub fn new(
+        runtime: &mut Runtime,
+        cluster: Cluster,
+        settings: Settings,
+        old_operator: OldOperator,
+    ) -> anyhow::Result<Self> {
         Ok(Self {
-            cluster: Cluster::watch(runtime, false),
-            issuer: Issuer::new(runtime, settings.signer()),
+            cluster,
+            signer: Signer::new(runtime, settings.signer()),
             gauges: runtime.object_metrics(&report::GAUGES)?,
             whole_since: Mutex::default(),
             old_operator,
@@ -144,7 +149,7 @@ impl Reconciler for Tenants {
     }
 
     fn forget(&self, key: &Key) {
-        self.issuer.forget(key);
+        self.signer.forget(key);
         self.gauges.forget(key);
         self.whole_since.lock().remove(key);
     }

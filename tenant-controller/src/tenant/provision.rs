@@ -97,20 +97,20 @@ impl Provisioner<'_> {
 
     /// A user of LDAP exists for MinIO once it has a policy.
     async fn user_exists(&self, secret: &str) -> Result<bool, Failure> {
-        Ok(self.client.has_user(&self.value(secret, "CONSOLE_ACCESS_KEY")?).await?)
+        Ok(self.client.user(&self.value(secret, "CONSOLE_ACCESS_KEY")?).await?.is_some())
     }
 
     async fn create_user(&self, secret: &str) -> Result<(), Failure> {
         let user = self.value(secret, "CONSOLE_ACCESS_KEY")?;
         if self.plan.variables.get("MINIO_IDENTITY_LDAP_SERVER_ADDR").is_none() {
             self.client
-                .add_user(&Credentials {
-                    user: user.clone(),
-                    password: self.value(secret, "CONSOLE_SECRET_KEY")?,
-                })
+                .put_user(
+                    &Credentials { user: user.clone(), password: self.value(secret, "CONSOLE_SECRET_KEY")? },
+                    true,
+                )
                 .await?;
         }
-        self.client.set_policy(&user, ADMINISTRATOR).await?;
+        self.client.set_policies(&user, &[ADMINISTRATOR]).await?;
         info!("created the user of Secret {secret}");
         Ok(())
     }
@@ -127,8 +127,8 @@ impl Provisioner<'_> {
         let mut failures = Vec::new();
         for (index, bucket) in spec.buckets.iter().enumerate() {
             if !existing.contains(&bucket.name) {
-                match self.client.make_bucket(bucket).await {
-                    Ok(()) => drop(existing.insert(bucket.name.clone())),
+                match self.client.make_bucket(&bucket.name, &bucket.region, bucket.object_lock).await {
+                    Ok(_) => drop(existing.insert(bucket.name.clone())),
                     Err(error) => failures.push(
                         Failure::from(error).context(format_args!("spec.buckets[{index}] {:?}", bucket.name)),
                     ),

@@ -15,11 +15,10 @@ use super::{
     render,
     validate::Valid,
 };
-use crate::settings::{DEFAULT_SIGNER, Settings};
-
-/// The default signer insists on this form, though we never ask for a client certificate.
-const NODE_PREFIX: &str = "system:node:";
-const NODE_GROUP: &str = "system:nodes";
+use crate::{
+    settings::{DEFAULT_SIGNER, Settings},
+    signer::{NODE_GROUP, NODE_PREFIX},
+};
 
 /// The key pairs that the controller keeps for this tenant, and a notice about names left out.
 pub fn orders(valid: &Valid<'_>, observed: &Observed, settings: &Settings) -> (Vec<Order>, Option<Notice>) {

@@ -26,8 +26,8 @@ impl Workload for Bundle {
         1000
     }
 
-    fn peer(&self) -> Peer {
-        Peer::TrustManager
+    fn peer(&self) -> Option<Peer> {
+        Some(Peer::TrustManager)
     }
 
     fn prepare(&self, world: &World, size: usize, for_peer: bool) -> Result<Vec<Phase>> {
@@ -84,13 +84,13 @@ impl Workload for Bundle {
         Ok(vec![phase("cold start", Vec::new(), old), phase("rotation", vec![source(&new)], new)])
     }
 
-    fn drift(&self, namespace: &str) -> Drift {
-        Drift {
+    fn drift(&self, namespace: &str) -> Option<Drift> {
+        Some(Drift {
             kind: "ConfigMap",
             path: format!("{namespace}/roots"),
             patch: json!({"data": {"ca.crt": "edited"}}),
             field: "/data/ca.crt",
-        }
+        })
     }
 }
 

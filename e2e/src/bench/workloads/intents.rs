@@ -37,8 +37,8 @@ impl Workload for Intents {
         1000
     }
 
-    fn peer(&self) -> Peer {
-        Peer::Nimbus
+    fn peer(&self) -> Option<Peer> {
+        Some(Peer::Nimbus)
     }
 
     fn prepare(&self, world: &World, size: usize, _: bool) -> Result<Vec<Phase>> {
@@ -88,13 +88,13 @@ impl Workload for Intents {
         Ok(vec![Phase { name: "cold start", trigger: Vec::new(), goals, floor }])
     }
 
-    fn drift(&self, namespace: &str) -> Drift {
-        Drift {
+    fn drift(&self, namespace: &str) -> Option<Drift> {
+        Some(Drift {
             kind: "NetworkPolicy",
             path: format!("{namespace}/{}-dnsmanipulation", self.policy_name()),
             patch: json!({"spec": {"podSelector": {"matchLabels": {"app": "edited"}}}}),
             field: "/spec/podSelector/matchLabels/app",
-        }
+        })
     }
 }
 

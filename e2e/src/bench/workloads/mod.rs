@@ -1,4 +1,5 @@
 mod bundle;
+mod contents;
 mod intents;
 mod policies;
 mod tenants;
@@ -7,11 +8,13 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::{floor::Writes, observe::Goal, peers::Peer};
-use crate::{user::User, wait::until, world::World};
+use crate::{cluster::Mode, user::User, wait::until, world::World};
 
-pub const ALL: [&dyn Workload; 8] = [
+pub const ALL: [&dyn Workload; 10] = [
     &tenants::Tenants { auto_cert: false },
     &tenants::Tenants { auto_cert: true },
+    &contents::Contents::Buckets,
+    &contents::Contents::Keys,
     &bundle::Bundle,
     &intents::Intents::Bindings,
     &intents::Intents::Wide,
@@ -24,13 +27,18 @@ pub trait Workload: Sync {
     fn name(&self) -> &'static str;
     fn binary(&self) -> &'static str;
     fn usual_size(&self) -> usize;
-    fn peer(&self) -> Peer;
+    fn peer(&self) -> Option<Peer>;
+
+    /// If a control plane is not enough.
+    fn mode(&self) -> Option<Mode> {
+        None
+    }
 
     /// Creates the inputs. The first phase's clock starts with the contender's process.
     fn prepare(&self, world: &World, size: usize, for_peer: bool) -> Result<Vec<Phase>>;
 
     /// An edit to the managed object in one namespace.
-    fn drift(&self, namespace: &str) -> Drift;
+    fn drift(&self, namespace: &str) -> Option<Drift>;
 }
 
 pub struct Phase {

@@ -38,8 +38,8 @@ impl Workload for Policies {
         1000
     }
 
-    fn peer(&self) -> Peer {
-        Peer::ConfigPolicyController
+    fn peer(&self) -> Option<Peer> {
+        Some(Peer::ConfigPolicyController)
     }
 
     fn prepare(&self, world: &World, size: usize, _: bool) -> Result<Vec<Phase>> {
@@ -82,13 +82,13 @@ impl Workload for Policies {
         Ok(vec![Phase { name: "cold start", trigger: Vec::new(), goals, floor }])
     }
 
-    fn drift(&self, namespace: &str) -> Drift {
-        Drift {
+    fn drift(&self, namespace: &str) -> Option<Drift> {
+        Some(Drift {
             kind: "ConfigMap",
             path: format!("{namespace}/managed"),
             patch: json!({"data": {"value": "edited"}}),
             field: "/data/value",
-        }
+        })
     }
 }
 

@@ -38,8 +38,8 @@ impl Workload for Tenants {
         100
     }
 
-    fn peer(&self) -> Peer {
-        Peer::MinioOperator
+    fn peer(&self) -> Option<Peer> {
+        Some(Peer::MinioOperator)
     }
 
     fn prepare(&self, world: &World, size: usize, for_peer: bool) -> Result<Vec<Phase>> {
@@ -92,13 +92,13 @@ impl Workload for Tenants {
         Ok(vec![Phase { name: "cold start", trigger: Vec::new(), goals, floor }])
     }
 
-    fn drift(&self, namespace: &str) -> Drift {
-        Drift {
+    fn drift(&self, namespace: &str) -> Option<Drift> {
+        Some(Drift {
             kind: "StatefulSet",
             path: format!("{namespace}/main-a"),
             patch: json!({"spec": {"replicas": 3}}),
             field: "/spec/replicas",
-        }
+        })
     }
 }
 

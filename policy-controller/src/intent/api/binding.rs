@@ -2,12 +2,15 @@ use common::{
     objects::metadata::Map,
     reconcile::{Conditions, Failure, Progress, Status},
 };
-use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+use k8s_openapi::{
+    apimachinery::pkg::apis::meta::v1::{LabelSelector, Time},
+    jiff::Timestamp,
+};
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CREATED, VALIDATION_FAIL};
+use super::{CREATED, Params, VALIDATION_FAIL};
 use crate::intent::selector::INVALID_SELECTOR;
 
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -67,6 +70,9 @@ pub struct BindingStatus {
     /// What enforces each named intent, or why nothing does.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub intents: Vec<IntentOutcome>,
+    /// What the generated policies are made from. It stands in for a selector or a param that cannot be used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_good: Option<LastGood>,
     #[serde(flatten)]
     pub standard: Conditions,
 }
@@ -83,6 +89,28 @@ impl Status for BindingStatus {
     fn touch(&mut self, now: Timestamp) {
         self.last_updated = Some(Time(now));
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct LastGood {
+    /// The pods.
+    #[schemars(transform = common::objects::crd::embedded)]
+    pub selector: LabelSelector,
+    /// The intents.
+    pub intents: Vec<GoodIntent>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct GoodIntent {
+    /// Its id.
+    pub id: String,
+    /// Its action.
+    pub action: String,
+    /// Its params.
+    #[serde(skip_serializing_if = "Params::is_empty")]
+    pub params: Params,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -169,6 +197,9 @@ pub struct ClusterBindingStatus {
     /// What enforces each named intent, or why nothing does.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub intents: Vec<IntentOutcome>,
+    /// What the generated policies are made from. It stands in for a selector or a param that cannot be used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_good: Option<LastGood>,
     #[serde(flatten)]
     pub standard: Conditions,
 }

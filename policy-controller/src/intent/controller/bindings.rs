@@ -16,8 +16,8 @@ use super::{
 };
 use crate::intent::{
     api::{
-        BindingStatus, ClusterBindingStatus, ClusterSecurityIntentBinding, IntentOutcome,
-        SecurityIntentBinding,
+        BindingStatus, ClusterBindingStatus, ClusterSecurityIntentBinding, IntentOutcome, LastGood,
+        NamespaceNames, SecurityIntentBinding,
     },
     bound::{Binding, Bound},
     outcome,
@@ -37,7 +37,10 @@ impl Reconciler for Bindings {
         binding: &Self::Object,
         status: &mut BindingStatus,
     ) -> Result<Progress, Failure> {
-        let found = self.0.converge(pass, &Binding::namespaced(binding)).await?;
+        let found = self
+            .0
+            .converge(pass, &Binding::namespaced(binding), &mut status.last_good, &NamespaceNames::default())
+            .await?;
         (status.number_of_bound_intents, status.bound_intents, status.intents) =
             (found.bound.len(), found.bound, found.intents);
         status.nimbus_policy = found.policies.into_iter().next().map(|key| key.name).unwrap_or_default();
@@ -55,7 +58,14 @@ impl Reconciler for ClusterBindings {
         binding: &Self::Object,
         status: &mut ClusterBindingStatus,
     ) -> Result<Progress, Failure> {
-        let found = self.0.converge(pass, &Binding::of_the_cluster(binding, &self.0.reach)).await?;
+        let covered = NamespaceNames {
+            match_names: status.nimbus_policy_namespaces.clone(),
+            exclude_names: Vec::new(),
+        };
+        let found = self
+            .0
+            .converge(pass, &Binding::of_the_cluster(binding, &self.0.reach), &mut status.last_good, &covered)
+            .await?;
         (status.number_of_bound_intents, status.bound_intents, status.intents) =
             (found.bound.len(), found.bound, found.intents);
         status.cluster_nimbus_policy = if found.policies.iter().any(|key| key.namespace.is_none()) {
@@ -80,31 +90,73 @@ struct Found {
 }
 
 impl Cluster {
-    async fn converge(&self, pass: &Pass, binding: &Binding<'_>) -> Result<Found, Failure> {
-        let (bound, engines) = (self.bind(pass, binding).await?, self.engines(pass).await?);
+    /// `covered` are the namespaces that go with `last_good`, for a cluster binding.
+    async fn converge(
+        &self,
+        pass: &Pass,
+        binding: &Binding<'_>,
+        last_good: &mut Option<LastGood>,
+        covered: &NamespaceNames,
+    ) -> Result<Found, Failure> {
+        let last = last_good.clone().unwrap_or_default();
+        let (mut bound, engines) =
+            (self.bind(pass, binding, &last.intents).await?, self.engines(pass).await?);
         let converger = Converger { pass, cluster: self, binding: binding.meta, engines: &engines };
-        let plan = Plan::new(binding, &bound, &self.observe(pass, binding, &bound, &engines).await?);
-        let (intents, outcome) = match plan {
-            Ok(plan) => self.carry_out(&converger, plan, &bound).await?,
+        let observed = self.observe(pass, binding, &bound, &engines).await?;
+        let (intents, outcome) = match Plan::new(binding, &bound, &observed) {
+            Ok(mut plan) => {
+                *last_good = plan.last_good.take();
+                let (mut intents, outcome) = self.carry_out(&converger, plan, &bound).await?;
+                outcome::note_reach(&mut intents, binding, &observed);
+                (intents, outcome)
+            }
             Err(refusal) if bound.rules.is_empty() => {
+                *last_good = None;
                 (self.carry_out(&converger, Plan::default(), &bound).await?.0, Err(refusal))
             }
             Err(refusal) => {
-                let keep = Keep::all(&bound);
-                converger.keep_the_last(&self.policies, &keep).await?;
-                converger.keep_the_last(&self.cluster_policies, &keep).await?;
+                bound = bound.limited_to(&last.intents);
+                let former = last_good.as_ref().and_then(|last| binding.as_last(last, covered));
+                let failure = self.keep_the_last(&converger, former, &bound).await?;
                 let mut intents = outcome::outcomes(&bound, &[]);
                 let note = "the selector covers nothing new, and what was generated before stays";
                 intents
                     .iter_mut()
                     .filter(|intent| intent.notes.is_empty())
                     .for_each(|intent| intent.notes.push(note.to_owned()));
-                (intents, Err(refusal))
+                (intents, Err(failure.unwrap_or(refusal)))
             }
         };
         let mut policies = converger.owned_policies(&self.policies).await?;
         policies.extend(converger.owned_policies(&self.cluster_policies).await?);
         Ok(Found { bound: bound.existing(), intents, policies, outcome })
+    }
+
+    /// Planning from the last good selector keeps undoing edits and minding neighbours. With none on
+    /// record, the objects stay as they are. Returns a failure that needs a retry.
+    async fn keep_the_last(
+        &self,
+        converger: &Converger<'_>,
+        former: Option<Binding<'_>>,
+        bound: &Bound,
+    ) -> Result<Option<Failure>, Failure> {
+        if let Some(former) = former
+            && let Ok(plan) = Plan::new(
+                &former,
+                bound,
+                &self.observe(converger.pass, &former, bound, converger.engines).await?,
+            )
+        {
+            return Ok(self
+                .carry_out(converger, plan, bound)
+                .await?
+                .1
+                .err()
+                .filter(|failure| failure.class.is_retried()));
+        }
+        let keep = Keep::all(bound);
+        converger.prune_unbound(&self.policies, &keep).await?;
+        converger.prune_unbound(&self.cluster_policies, &keep).await.map(|()| None)
     }
 
     async fn carry_out(
@@ -113,7 +165,7 @@ impl Cluster {
         plan: Plan,
         bound: &Bound,
     ) -> Result<(Vec<IntentOutcome>, Result<Progress, Failure>), Failure> {
-        let Plan { cluster, namespaced } = plan;
+        let Plan { cluster, namespaced, .. } = plan;
         let mut failures = Vec::from_iter(converger.prune_policies(&self.policies, &namespaced).await.err());
         failures.extend(converger.prune_policies(&self.cluster_policies, cluster.as_slice()).await.err());
         if namespaced.is_empty() {
@@ -178,8 +230,8 @@ impl Converger<'_> {
         prune(self.pass, &wanted, deletions).await
     }
 
-    /// Even then, an intent that has been removed or has changed its action leaves nothing behind.
-    async fn keep_the_last<P: Policy>(&self, cache: &Cache<P>, keep: &Keep) -> Result<(), Failure> {
+    /// An intent that has been removed or has changed its action leaves nothing behind.
+    async fn prune_unbound<P: Policy>(&self, cache: &Cache<P>, keep: &Keep) -> Result<(), Failure> {
         for policy in self.policies(cache).await? {
             self.prune(Some(policy.meta()), &Wanted::nothing(), keep).await?;
         }

@@ -1,6 +1,6 @@
 //! Keeps one NimbusPolicy or ClusterNimbusPolicy, and what the engines make for it, as planned.
 
-use std::sync::Arc;
+use std::{convert::Infallible, sync::Arc};
 
 use common::{
     api::Key,
@@ -46,7 +46,7 @@ pub struct Converged {
 
 impl Converger<'_> {
     pub async fn unit<P: Policy>(&self, cache: &Cache<P>, unit: Unit<P>) -> Converged {
-        let Unit { policy, attempts, objects, keep } = unit;
+        let Unit { policy, attempts, objects, mut keep } = unit;
         let mut converged =
             Converged { namespace: policy.meta().namespace.clone(), attempts, failures: Vec::new() };
         let policy = match self.restore(cache, policy, Fit::Exact("spec")).await {
@@ -61,23 +61,19 @@ impl Converger<'_> {
             plan::adopt(&mut object, &*policy, self.binding);
             let (kind, key) = (object.kind, Key::of(object.body.meta()));
             wanted.push(ObjectId::at_version(kind.api_version, kind.kind, key.clone()));
+            let planned = object.body.meta().clone();
             match self.object(object).await {
                 Ok(()) => made.push((kind.listed_as, key.name)),
-                Err(failure) => converged.fail(attempt..attempt + 1, failure),
+                Err(failure) => {
+                    keep.add_like(&planned);
+                    converged.fail(attempt..attempt + 1, failure);
+                }
             }
         }
-        // What a refused object was to replace stays until it is accepted.
-        let is_whole = converged
-            .failures
-            .iter()
-            .all(|failure| failure.reason == NOT_KEPT || failure.reason == "NotOurs");
-        if let Ok(wanted) =
-            Wanted::from_plan(wanted.into_iter().map(|id| if is_whole { Ok(id) } else { Err(()) }))
-        {
-            match self.prune(Some(policy.meta()), &wanted, &keep).await {
-                Ok(kept) => made.extend(kept),
-                Err(failure) => converged.failures.push(failure),
-            }
+        let Ok(wanted) = Wanted::from_plan(wanted.into_iter().map(Ok::<_, Infallible>));
+        match self.prune(Some(policy.meta()), &wanted, &keep).await {
+            Ok(kept) => made.extend(kept),
+            Err(failure) => converged.failures.push(failure),
         }
         if converged.failures.iter().all(|failure| failure.class != Class::Race) {
             converged.failures.extend(self.report(cache, &*policy, &made, &converged.failures).await.err());
@@ -116,7 +112,7 @@ impl Converger<'_> {
         } else if is_paused(live.meta()) {
             // It may say anything, so nobody can call its intent enforced.
             Err(Failure::blocked(
-                NOT_KEPT,
+                "NotEnforced",
                 format!(
                     "{} {key} is paused, and so is not kept as planned; remove its annotation",
                     cache.kind().name()
@@ -213,8 +209,6 @@ impl Converger<'_> {
         Ok(())
     }
 }
-
-const NOT_KEPT: &str = "NotEnforced";
 
 impl Converged {
     fn fail(&mut self, attempts: std::ops::Range<usize>, failure: Failure) {

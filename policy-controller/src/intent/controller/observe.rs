@@ -16,6 +16,7 @@ use kube::{
 
 use super::Cluster;
 use crate::intent::{
+    api::GoodIntent,
     bound::{Binding, Bound, Selectors},
     catalog::Measure,
     engines::{Engine, PatchData, ScanEnvironment, kubearmor, network},
@@ -24,12 +25,17 @@ use crate::intent::{
 };
 
 impl Cluster {
-    pub(super) async fn bind(&self, pass: &Pass, binding: &Binding<'_>) -> Result<Bound, Failure> {
+    pub(super) async fn bind(
+        &self,
+        pass: &Pass,
+        binding: &Binding<'_>,
+        last: &[GoodIntent],
+    ) -> Result<Bound, Failure> {
         let mut found = Vec::new();
         for reference in binding.intents {
             found.extend(self.intents.get(pass, &Key::cluster(&reference.name)).await?);
         }
-        Ok(Bound::new(binding.intents, &found))
+        Ok(Bound::new(binding.intents, &found, last))
     }
 
     /// The enabled engines that the cluster serves. One that is installed later wakes the binding.

@@ -8,7 +8,7 @@ use cel::{
     parser::Parser,
 };
 use common::objects::text::is_label;
-use regex::{Regex, RegexBuilder};
+use regex::bytes::RegexBuilder;
 
 use super::labelled::Rule;
 
@@ -16,7 +16,7 @@ const LONGEST: usize = 4096;
 const DEEPEST: u16 = 24;
 /// The parser recurses for each link of a chain such as `a.b.c`, whatever its limit of depth.
 const STACK_BYTES: usize = 64 << 20;
-const MOST_REGEX_BYTES: usize = 1 << 20;
+const MOST_REGEX_BYTES: usize = 64 << 10;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Untranslatable {
@@ -44,10 +44,12 @@ pub struct LabelTest {
 enum Test {
     Present,
     OneOf(BTreeSet<String>),
-    Text(Regex),
+    Text(TextTest),
     Not(Box<Test>),
     Both(Box<[Test; 2]>),
 }
+
+type TextTest = Box<dyn Fn(&str) -> bool + Send + Sync>;
 
 pub fn parse(text: &str) -> Result<Vec<LabelTest>, Untranslatable> {
     let parsed = thread::scope(|scope| {
@@ -154,20 +156,28 @@ fn comparison(expr: &Expr) -> Option<(&str, Result<Test, Untranslatable>)> {
         (operators::IN, map) if is_labels(map) => (string(left)?, Test::Present),
         _ => {
             let (key, text) = (label(left)?, string(right)?);
-            let pattern = match function {
-                "matches" => text.to_owned(),
-                "contains" => regex::escape(text),
-                "startsWith" => format!("^{}", regex::escape(text)),
-                "endsWith" => format!("{}$", regex::escape(text)),
+            let part = text.to_owned();
+            let passes: TextTest = match function {
+                "contains" => Box::new(move |value| value.contains(&part)),
+                "startsWith" => Box::new(move |value| value.starts_with(&part)),
+                "endsWith" => Box::new(move |value| value.ends_with(&part)),
+                // A label's value is ASCII, and Unicode's classes are large.
+                "matches" => {
+                    match RegexBuilder::new(text).unicode(false).size_limit(MOST_REGEX_BYTES).build() {
+                        Ok(regex) => Box::new(move |value| regex.is_match(value.as_bytes())),
+                        Err(_) => {
+                            return Some((
+                                key,
+                                Err(Untranslatable::Syntax(format!(
+                                    "{text:?} is no regular expression, or too large"
+                                ))),
+                            ));
+                        }
+                    }
+                }
                 _ => return None,
             };
-            let regex = RegexBuilder::new(&pattern).size_limit(MOST_REGEX_BYTES).build();
-            return Some((
-                key,
-                regex
-                    .map(Test::Text)
-                    .map_err(|_| Untranslatable::Syntax(format!("{text:?} is no regular expression"))),
-            ));
+            (key, Test::Text(passes))
         }
     };
     Some((key, Ok(test)))
@@ -232,7 +242,7 @@ impl Test {
         match self {
             Self::Present => Some(value.is_some()),
             Self::OneOf(values) => Some(values.contains(value?)),
-            Self::Text(regex) => Some(regex.is_match(value?)),
+            Self::Text(passes) => Some(passes(value?)),
             Self::Not(test) => test.run(value).map(|passes| !passes),
             Self::Both(tests) => match tests.each_ref().map(|test| test.run(value)) {
                 [Some(false), _] | [_, Some(false)] => Some(false),

@@ -20,6 +20,8 @@ pub use self::{
 pub const INVALID_SELECTOR: &str = "InvalidSelector";
 pub const MATCHES_NOTHING: &str = "MatchesNothing";
 const MOST_EXPRESSIONS: usize = 64;
+const MOST_BYTES: usize = 8192;
+const MOST_PATTERNS: usize = 16;
 
 pub struct PodSelector {
     labels: Labelled,
@@ -34,11 +36,16 @@ impl PodSelector {
                 "spec.selector.workloadSelector: no pod can have the label {key:?}: {value:?}; correct it"
             );
             return Err(Failure::invalid(INVALID_SELECTOR, message));
-        } else if expressions.len() > MOST_EXPRESSIONS {
-            return Err(Failure::invalid(
-                INVALID_SELECTOR,
-                format!("spec.cel has more than {MOST_EXPRESSIONS} expressions"),
-            ));
+        }
+        let all = expressions.concat();
+        if expressions.len() > MOST_EXPRESSIONS
+            || all.len() > MOST_BYTES
+            || all.matches("matches").count() > MOST_PATTERNS
+        {
+            let message = format!(
+                "spec.cel may have {MOST_EXPRESSIONS} expressions, {MOST_BYTES} bytes and {MOST_PATTERNS} calls of matches in all; shorten it"
+            );
+            return Err(Failure::invalid(INVALID_SELECTOR, message));
         }
         let mut tests = Vec::new();
         for (index, text) in expressions.iter().enumerate() {
@@ -69,6 +76,12 @@ impl PodSelector {
             "no pod can match both spec.cel and the workloadSelector"
         };
         selected.ok_or_else(|| Failure::blocked(MATCHES_NOTHING, message))
+    }
+}
+
+impl From<Labelled> for PodSelector {
+    fn from(labels: Labelled) -> Self {
+        Self { labels, tests: Vec::new() }
     }
 }
 

@@ -35,6 +35,7 @@ fn what_cannot_be_said_or_matches_nothing_selects_nothing() {
         ("true", INVALID_SELECTOR),
         (&deep, INVALID_SELECTOR),
         (&chain, INVALID_SELECTOR),
+        (&["labels.a.matches('a')"; 17].join(" && "), INVALID_SELECTOR),
         ("labels.a == 'x' || labels.b == 'x'", INVALID_SELECTOR),
         ("labels['a b'] != 'x'", INVALID_SELECTOR),
         ("labels.a.matches('(')", INVALID_SELECTOR),

@@ -16,10 +16,18 @@ use super::{
     api::{Generate, Rule, Spec, Target},
     object, rule,
 };
-use crate::intent::engines::{GeneratedKind, Job, Output, Skip, kubearmor, network, only_blocks};
+use crate::intent::{
+    catalog::{Action, Measure},
+    engines::{
+        GeneratedKind, Job, Output, Skip, kubearmor,
+        network::{self, Traffic},
+        only_blocks,
+    },
+};
 
 /// A label on what Kyverno generates for us.
 pub const PATCH_OF: &str = "ballast.dev/patch-of";
+const TRIGGERS_LABELS: &str = "{{ request.object.metadata.labels || `{}` }}";
 const DATA_KEY: &str = "vp.json";
 
 /// The patches of the ConfigMap, or why there are none.
@@ -97,7 +105,7 @@ pub fn generate(job: &Job<'_>, cves: &[String]) -> Result<Output, Skip> {
             let name = format!("{}-{cve}-{}-{count}", job.policy.name, format!("{sort:?}").to_lowercase());
             let patch = Patch { job, name: &name, image, spec: canned.spec.clone() };
             match match sort {
-                Sort::Karmor => patch.for_kubearmor(),
+                Sort::Karmor => patch.for_kubearmor()?,
                 Sort::Kyverno => Ok(patch.for_kyverno()),
                 Sort::Netpol => patch.for_the_network(),
             } {
@@ -122,45 +130,49 @@ struct Patch<'a> {
 }
 
 impl Patch<'_> {
-    fn for_kubearmor(mut self) -> Result<Value, String> {
+    fn for_kubearmor(mut self) -> Result<Result<Value, String>, Skip> {
         if !self.job.around.engines.iter().any(|engine| engine.name == kubearmor::ENGINE.name) {
-            return Err("KubeArmor is not there".to_owned());
+            return Ok(Err("KubeArmor is not there".to_owned()));
         }
-        let mut selector = kubearmor::selector(self.job.pods, self.job.around.pods)
-            .map_err(|_| "KubeArmor cannot express the selector")?;
+        let mut selector = kubearmor::selector(self.job.pods, self.job.around.pods)?;
         let containers = format!(
             "[{{{{ request.object.spec.containers[?image=='{}'].name | join(',', @) }}}}]",
             self.image
         );
         selector.match_labels.insert("kubearmor.io/container.name".to_owned(), containers);
         self.spec.insert("selector".to_owned(), json!(selector));
-        Ok(self.generating(&kubearmor::POLICY))
+        Ok(Ok(self.generating(&kubearmor::POLICY)))
     }
 
     fn for_the_network(mut self) -> Result<Value, String> {
-        let mark = self.mark();
+        let spec = serde_json::from_value(self.spec.clone().into())
+            .map_err(|error| format!("it is no NetworkPolicy: {error}"))?;
+        let (mark, traffic) =
+            (self.mark(), Traffic::read(&spec, self.job.policy.namespace.as_deref().unwrap_or_default()));
         let others: Vec<_> = network::neighbours(self.job)
-            .filter(|other| !other.is_patch_of(&mark))
+            .filter(|other| other.is_opened_by(&traffic, &mark))
             .map(|other| other.policy.name_any())
             .collect();
-        let restricts_too = self
-            .job
-            .intents
-            .iter()
+        let blocking = self.job.intents.iter().filter(|intent| intent.action == Action::Block);
+        let restricts_too = blocking
             .flat_map(|intent| &intent.measures)
-            .any(|measure| matches!(measure, crate::intent::catalog::Measure::Restrict(..)));
+            .any(|measure| matches!(measure, Measure::Restrict(theirs, _) if traffic.adds_to(theirs)));
         if restricts_too {
             return Err("its NetworkPolicy could open what another intent denies".to_owned());
         } else if !others.is_empty() {
             return Err(format!("its NetworkPolicy could open what {} denies", some_of(others, 3)));
         }
-        self.spec.insert("podSelector".to_owned(), json!(self.job.pods.to_selector()));
+        // A NetworkPolicy cannot name a pod, so it covers those that are labelled as this one is.
+        let selector = json!({"matchLabels": TRIGGERS_LABELS, "matchExpressions": self.job.pods.to_selector().match_expressions.unwrap_or_default()});
+        self.spec.insert("podSelector".to_owned(), selector);
         Ok(self.generating(&network::POLICY))
     }
 
     /// The canned rules themselves, for our pods and that image.
     fn for_kyverno(mut self) -> Value {
         let (selected, runs_image) = (json!(rule(self.job, "", POD).match_), self.runs_image());
+        // Kyverno's default only audits.
+        self.spec.entry("validationFailureAction").or_insert_with(|| "Enforce".into());
         let rules = self.spec.get_mut("rules").and_then(Value::as_array_mut).into_iter().flatten();
         for rule in rules.filter_map(Value::as_object_mut) {
             let mut conditions = match rule.remove("preconditions") {

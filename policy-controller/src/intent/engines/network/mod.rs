@@ -98,8 +98,10 @@ impl Neighbour<'_> {
         }
     }
 
-    pub fn is_patch_of(&self, mark: &str) -> bool {
-        label(&self.policy.metadata, PATCH_OF) == Some(mark)
+    /// Whether a patch with this traffic and this mark must stay away. Of two patches, one does.
+    pub fn is_opened_by(&self, traffic: &Traffic, mark: &str) -> bool {
+        label(&self.policy.metadata, PATCH_OF).is_none_or(|theirs| theirs < mark)
+            && traffic.adds_to(&self.actual.traffic)
     }
 }
 
@@ -111,7 +113,7 @@ fn generate(job: &Job<'_>) -> Result<Output, Skip> {
     let siblings = job
         .intents
         .iter()
-        .filter(|intent| intent.action == Action::Block)
+        .filter(|intent| intent.action == Action::Block && intent.id != job.intent.id)
         .flat_map(|intent| &intent.measures);
     let mut limits: Vec<_> = neighbours.iter().map(Neighbour::limit).collect();
     limits.extend(siblings.filter_map(|measure| match measure {
@@ -120,12 +122,13 @@ fn generate(job: &Job<'_>) -> Result<Output, Skip> {
         }
         _ => None,
     }));
-    let too_many = || {
-        Skip::KeepingTheLast(format!(
-            "other NetworkPolicies split its pods into more than {MOST_REGIONS} groups; narrow the selector"
-        ))
-    };
-    let (main, regions) = shape(&intended, &limits).ok_or_else(too_many)?;
+    // The widest first, so that fewer regions arise.
+    limits.sort_by_key(|limit| limit.pods.rules().count());
+    let shaped = shape(&intended, &limits);
+    let too_many = shaped.is_none().then(|| {
+        format!("other NetworkPolicies split its pods into more than {MOST_REGIONS} groups, so it allows only what all of them do")
+    });
+    let (main, regions) = shaped.unwrap_or_else(|| (narrowest(&intended, &limits), Vec::new()));
 
     // The regions come first, so that their pods lose nothing while the main policy narrows.
     let mut objects = Vec::new();
@@ -134,7 +137,8 @@ fn generate(job: &Job<'_>) -> Result<Output, Skip> {
         objects.push(object(job, Some(&suffix), &region, Some(&Restriction::default())));
     }
     objects.push(object(job, None, &main, (main != intended).then_some(&intended)));
-    let mut output = Output { notes: Vec::from_iter(caveat.map(str::to_owned)), ..objects.into() };
+    let mut output =
+        Output { notes: caveat.map(str::to_owned).into_iter().chain(too_many).collect(), ..objects.into() };
     judge(job, traffic, &neighbours, &mut output);
     Ok(output)
 }
@@ -157,6 +161,16 @@ fn shape(intended: &Restriction, limits: &[Restriction]) -> Option<(Restriction,
         *main.traffic.slot(direction) = Some(everywhere);
     }
     Some((main, extra))
+}
+
+fn narrowest(intended: &Restriction, limits: &[Restriction]) -> Restriction {
+    let mut main = intended.clone();
+    for direction in DIRECTIONS {
+        let all = limits.iter().filter_map(|limit| limit.traffic.get(direction));
+        let slot = main.traffic.slot(direction);
+        *slot = slot.take().map(|allowed| all.fold(allowed, |allowed, limit| allowed.and(limit)));
+    }
+    main
 }
 
 fn split(

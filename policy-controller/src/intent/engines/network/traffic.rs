@@ -236,6 +236,14 @@ impl Traffic {
         if direction == Direction::Ingress { &mut self.ingress } else { &mut self.egress }
     }
 
+    /// Whether, beside `other`, it would allow anything in a direction that `other` restricts.
+    pub fn adds_to(&self, other: &Self) -> bool {
+        let adds = |direction| {
+            self.get(direction).is_some_and(|added| !added.is_empty()) && other.get(direction).is_some()
+        };
+        DIRECTIONS.into_iter().any(adds)
+    }
+
     pub fn read(spec: &NetworkPolicySpec, namespace: &str) -> Self {
         let is_listed = |direction: &str, by_default| {
             spec.policy_types
