@@ -45,6 +45,8 @@ enum Command {
     Convert(Convert),
     /// Prints the CRD
     Crds,
+    #[command(flatten)]
+    About(process::About),
 }
 
 fn main() -> ExitCode {
@@ -53,6 +55,7 @@ fn main() -> ExitCode {
         Command::Once(once) => process::online(&once.cluster, once.run()),
         Command::Inspect(inspect) => inspect.run(),
         Command::Convert(convert) => process::offline(convert.run()),
+        Command::About(about) => process::offline(about.run::<Command>(BINARY, &metrics::ALL)),
         Command::Crds => process::offline(crd::to_yaml([api::TrustBundle::crd()])),
     }
 }

@@ -4,10 +4,40 @@ metadata:
   name: cert-manager-sync
   namespace: ballast-system
 ---
+# What lives in namespaces. An instance that is confined to some needs it only there.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: ballast-cert-manager-sync
+  labels: {ballast.dev/scope: namespaced}
+rules:
+  # Reads sources, and keeps copies and histories. Delete is for deletionPolicy: Delete and adoption.
+  - apiGroups: [""]
+    resources: [secrets, configmaps]
+    verbs: [get, list, watch, create, patch, delete]
+  # Finds the namespaces that hold a Tenant.
+  - apiGroups: [minio.min.io]
+    resources: [tenants]
+    verbs: [list, watch]
+  # Tells users what is wrong, in `kubectl describe`.
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: ballast-cert-manager-sync
+  labels: {ballast.dev/scope: namespaced}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-cert-manager-sync}
+subjects:
+  - {kind: ServiceAccount, name: cert-manager-sync, namespace: ballast-system}
+---
+# What lives in none.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ballast-cert-manager-sync-cluster
 rules:
   # The objects served. Patch is for the finalizer of deletionPolicy: Delete.
   - apiGroups: [trust.ballast.dev]
@@ -22,28 +52,16 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames: [trustbundles.trust.ballast.dev]
     verbs: [get]
-  # Reads sources, and keeps copies and histories. Delete is for deletionPolicy: Delete and adoption.
-  - apiGroups: [""]
-    resources: [secrets, configmaps]
-    verbs: [get, list, watch, create, patch, delete]
   # Chooses the namespaces that get a copy.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]
-  # Finds the namespaces that hold a Tenant.
-  - apiGroups: [minio.min.io]
-    resources: [tenants]
-    verbs: [list, watch]
-  # Tells users what is wrong, in `kubectl describe`.
-  - apiGroups: [events.k8s.io]
-    resources: [events]
-    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: ballast-cert-manager-sync
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-cert-manager-sync}
+  name: ballast-cert-manager-sync-cluster
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-cert-manager-sync-cluster}
 subjects:
   - {kind: ServiceAccount, name: cert-manager-sync, namespace: ballast-system}
 ---

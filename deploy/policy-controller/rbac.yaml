@@ -4,39 +4,28 @@ metadata:
   name: policy-controller
   namespace: ballast-system
 ---
+# What lives in namespaces. An instance that is confined to some needs it only there.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: ballast-policy-controller
+  labels: {ballast.dev/scope: namespaced}
 rules:
-  # The intents and bindings served.
-  - apiGroups: [intent.security.nimbus.com]
-    resources: [securityintents, securityintentbindings, clustersecurityintentbindings]
-    verbs: [list, watch]
-  # Makes sure that a binding is gone before its admission policies go.
+  # The bindings served. Get makes sure that one is gone before its admission policies go.
   - apiGroups: [intent.security.nimbus.com]
     resources: [securityintentbindings]
-    verbs: [get]
-  # What bindings become.
+    verbs: [get, list, watch]
+  # What they become.
   - apiGroups: [intent.security.nimbus.com]
-    resources: [nimbuspolicies, clusternimbuspolicies]
+    resources: [nimbuspolicies]
     verbs: [get, list, watch, create, patch, delete]
-  # Reports on all five.
+  # Reports on both.
   - apiGroups: [intent.security.nimbus.com]
-    resources:
-      - securityintents/status
-      - securityintentbindings/status
-      - clustersecurityintentbindings/status
-      - nimbuspolicies/status
-      - clusternimbuspolicies/status
+    resources: [securityintentbindings/status, nimbuspolicies/status]
     verbs: [patch]
   # Needed to name them as owners with blockOwnerDeletion.
   - apiGroups: [intent.security.nimbus.com]
-    resources:
-      - securityintentbindings/finalizers
-      - clustersecurityintentbindings/finalizers
-      - nimbuspolicies/finalizers
-      - clusternimbuspolicies/finalizers
+    resources: [securityintentbindings/finalizers, nimbuspolicies/finalizers]
     verbs: [update]
   # Their labels, for CEL's string functions and to see which NetworkPolicies share a pod.
   - apiGroups: [""]
@@ -52,11 +41,7 @@ rules:
     verbs: [get, list, watch, create, patch, delete]
   # The engine kyverno.
   - apiGroups: [kyverno.io]
-    resources: [policies, clusterpolicies]
-    verbs: [get, list, watch, create, patch, delete]
-  # The engine admission.
-  - apiGroups: [admissionregistration.k8s.io]
-    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    resources: [policies]
     verbs: [get, list, watch, create, patch, delete]
   # The ConfigurationPolicies served. Patch is for the finalizer of pruning.
   - apiGroups: [policy.open-cluster-management.io]
@@ -66,24 +51,11 @@ rules:
   - apiGroups: [policy.open-cluster-management.io]
     resources: [configurationpolicies/status]
     verbs: [patch]
-  # Tells an uninstall, which deletes nothing, from a deletion that the user asked for.
-  - apiGroups: [apiextensions.k8s.io]
-    resources: [customresourcedefinitions]
-    resourceNames: [configurationpolicies.policy.open-cluster-management.io]
-    verbs: [get]
-  # Wakes the policies and bindings that wait for a kind.
-  - apiGroups: [apiextensions.k8s.io]
-    resources: [customresourcedefinitions]
-    verbs: [list, watch]
   # A policy outside the trusted namespaces has only the rights of its namespace's account.
   - apiGroups: [""]
     resources: [serviceaccounts]
     resourceNames: [ballast-policy]
     verbs: [impersonate]
-  # Evaluates namespace selectors.
-  - apiGroups: [""]
-    resources: [namespaces]
-    verbs: [list, watch]
   # Tells users what is wrong, in `kubectl describe`.
   - apiGroups: [events.k8s.io]
     resources: [events]
@@ -97,7 +69,60 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: ballast-policy-controller
+  labels: {ballast.dev/scope: namespaced}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-policy-controller}
+subjects:
+  - {kind: ServiceAccount, name: policy-controller, namespace: ballast-system}
+---
+# What lives in none.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ballast-policy-controller-cluster
+rules:
+  # The intents and cluster bindings served.
+  - apiGroups: [intent.security.nimbus.com]
+    resources: [securityintents, clustersecurityintentbindings]
+    verbs: [list, watch]
+  # What cluster bindings become.
+  - apiGroups: [intent.security.nimbus.com]
+    resources: [clusternimbuspolicies]
+    verbs: [get, list, watch, create, patch, delete]
+  # Reports on all three.
+  - apiGroups: [intent.security.nimbus.com]
+    resources: [securityintents/status, clustersecurityintentbindings/status, clusternimbuspolicies/status]
+    verbs: [patch]
+  # Needed to name them as owners with blockOwnerDeletion.
+  - apiGroups: [intent.security.nimbus.com]
+    resources: [clustersecurityintentbindings/finalizers, clusternimbuspolicies/finalizers]
+    verbs: [update]
+  # The engine kyverno, for cluster bindings.
+  - apiGroups: [kyverno.io]
+    resources: [clusterpolicies]
+    verbs: [get, list, watch, create, patch, delete]
+  # The engine admission.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    verbs: [get, list, watch, create, patch, delete]
+  # Tells an uninstall, which deletes nothing, from a deletion that the user asked for.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [configurationpolicies.policy.open-cluster-management.io]
+    verbs: [get]
+  # Wakes the policies and bindings that wait for a kind.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
+  # Evaluates namespace selectors.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: ballast-policy-controller-cluster
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-policy-controller-cluster}
 subjects:
   - {kind: ServiceAccount, name: policy-controller, namespace: ballast-system}
 ---
@@ -107,6 +132,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: ballast-policy-controller-managed-objects
+  labels: {ballast.dev/scope: namespaced}
 rules:
   # Even an informing policy needs update, for the dry run that accounts for defaults.
   - apiGroups: ["*"]
@@ -117,6 +143,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: ballast-policy-controller-managed-objects
+  labels: {ballast.dev/scope: namespaced}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-policy-controller-managed-objects}
 subjects:
   - {kind: ServiceAccount, name: policy-controller, namespace: ballast-system}

@@ -4,10 +4,12 @@ metadata:
   name: tenant-controller
   namespace: ballast-system
 ---
+# What lives in namespaces. An instance that is confined to some needs it only there.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: ballast-tenant-controller
+  labels: {ballast.dev/scope: namespaced}
 rules:
   # The objects served.
   - apiGroups: [minio.min.io]
@@ -37,15 +39,6 @@ rules:
   - apiGroups: [storage.ballast.dev]
     resources: [accesskeys/finalizers]
     verbs: [update]
-  # Tells an uninstall, which deletes nothing, from a deletion that the user asked for.
-  - apiGroups: [apiextensions.k8s.io]
-    resources: [customresourcedefinitions]
-    resourceNames:
-      - buckets.storage.ballast.dev
-      - accesspolicies.storage.ballast.dev
-      - accesskeys.storage.ballast.dev
-      - bucketnotifications.storage.ballast.dev
-    verbs: [get]
   # Says who may use STS.
   - apiGroups: [sts.min.io]
     resources: [policybindings]
@@ -54,10 +47,6 @@ rules:
   - apiGroups: [sts.min.io]
     resources: [policybindings/status]
     verbs: [patch]
-  # Checks the tokens that STS is shown.
-  - apiGroups: [authentication.k8s.io]
-    resources: [tokenreviews]
-    verbs: [create]
   # Reads the Secrets that Tenants name, and keeps the generated ones and the Services.
   - apiGroups: [""]
     resources: [secrets, services]
@@ -78,10 +67,6 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch, patch]
-  # Makes sure that no certificate gets a node's name as its subject.
-  - apiGroups: [""]
-    resources: [nodes]
-    verbs: [get, list, watch]
   # Runs the pools and KES, and removes a pool once it is drained.
   - apiGroups: [apps]
     resources: [statefulsets]
@@ -98,19 +83,6 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings]
     verbs: [get, list, watch, delete]
-  # Asks for automatic certificates.
-  - apiGroups: [certificates.k8s.io]
-    resources: [certificatesigningrequests]
-    verbs: [list, watch, create, delete]
-  # Approves its own requests.
-  - apiGroups: [certificates.k8s.io]
-    resources: [certificatesigningrequests/approval]
-    verbs: [patch]
-  # The signers that it may approve for. Add yours if you pass --csr-signer.
-  - apiGroups: [certificates.k8s.io]
-    resources: [signers]
-    resourceNames: [kubernetes.io/kubelet-serving, beta.eks.amazonaws.com/app-serving]
-    verbs: [approve]
   # Holds the MinIO Operator's Lease, so that the two never act at once.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -125,7 +97,53 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: ballast-tenant-controller
+  labels: {ballast.dev/scope: namespaced}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-tenant-controller}
+subjects:
+  - {kind: ServiceAccount, name: tenant-controller, namespace: ballast-system}
+---
+# What lives in none.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ballast-tenant-controller-cluster
+rules:
+  # Tells an uninstall, which deletes nothing, from a deletion that the user asked for.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - buckets.storage.ballast.dev
+      - accesspolicies.storage.ballast.dev
+      - accesskeys.storage.ballast.dev
+      - bucketnotifications.storage.ballast.dev
+    verbs: [get]
+  # Checks the tokens that STS is shown.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  # Makes sure that no certificate gets a node's name as its subject.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
+  # Asks for automatic certificates.
+  - apiGroups: [certificates.k8s.io]
+    resources: [certificatesigningrequests]
+    verbs: [list, watch, create, delete]
+  # Approves its own requests.
+  - apiGroups: [certificates.k8s.io]
+    resources: [certificatesigningrequests/approval]
+    verbs: [patch]
+  # The signers that it may approve for. Add yours if you pass --csr-signer.
+  - apiGroups: [certificates.k8s.io]
+    resources: [signers]
+    resourceNames: [kubernetes.io/kubelet-serving, beta.eks.amazonaws.com/app-serving]
+    verbs: [approve]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: ballast-tenant-controller-cluster
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ballast-tenant-controller-cluster}
 subjects:
   - {kind: ServiceAccount, name: tenant-controller, namespace: ballast-system}
 ---

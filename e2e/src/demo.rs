@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{
     cluster::{Mode, cgroup_version, check_pods_can_run},
+    installation,
     objects::fingerprints,
     s3::S3,
     user::secret_text,
@@ -21,8 +22,12 @@ pub fn tour() -> Result<(World, Result<()>)> {
         Err(why) => step(&format!("Starting Kubernetes with no node, so no pod will run: {why:#}")),
     }
     let mut world = World::new(if pods.is_ok() { Mode::WithNode } else { Mode::ControlPlane })?;
-    step("Starting tenant-controller, cert-manager-sync and policy-controller");
-    BINARIES.into_iter().try_for_each(|binary| world.run(binary, &[]))?;
+    if pods.is_ok() {
+        install(&world)?;
+    } else {
+        step("Starting tenant-controller, cert-manager-sync and policy-controller, as processes");
+        BINARIES.into_iter().try_for_each(|binary| world.run(binary, &[]))?;
+    }
 
     tenant(&world)?;
     let bundle = trust(&world)?;
@@ -51,6 +56,21 @@ fn apply_example(world: &World, name: &str) -> Result<()> {
     let path = format!("deploy/examples/{name}.yaml");
     world.cluster.state.write(&path, workspace::read(&path)?)?;
     show(world, &format!("apply -f {path}"))
+}
+
+fn install(world: &World) -> Result<()> {
+    step("The three controllers are installed with Kustomize, and run as pods");
+    installation::load_images(world)?;
+    for arguments in [
+        "create namespace ballast-system",
+        "apply --server-side -k deploy/crds",
+        "apply -k deploy/overlays/suite",
+    ] {
+        println!("    $ kubectl {arguments}");
+        installation::kubectl(world, arguments)?;
+    }
+    installation::wait_rolled_out(world, SYSTEM_NAMESPACE)?;
+    show(world, "-n ballast-system get deployments")
 }
 
 fn tenant(world: &World) -> Result<()> {

@@ -10,6 +10,8 @@ use e2e::{
     bench::Bench,
     cluster::{self, Cluster, Mode, State, exec::Exec},
     conformance::Conformance,
+    images::Images,
+    world::World,
 };
 
 /// Runs Ballast on an embedded, real Kubernetes cluster.
@@ -26,11 +28,18 @@ enum Command {
     Bench(Bench),
     /// Checks the replaced operators' own examples and CRDs against ours
     Conformance(Conformance),
+    /// Builds an OCI image of each binary, with no container engine
+    Images(Images),
+    /// Regenerates the CRDs and the reference pages
+    Docs,
     /// Starts an empty cluster, and keeps it until Ctrl-C
     Cluster {
         /// Leave out the node, so that any user can run it
         #[arg(long)]
         no_node: bool,
+        /// Put the controllers' images on the node, under the names that deploy/ has
+        #[arg(long, conflicts_with = "no_node")]
+        images: bool,
     },
     #[command(hide = true)]
     Supervise { folder: PathBuf },
@@ -59,14 +68,21 @@ fn run(command: Command) -> Result<()> {
             }
             world.check_promises()?;
             pods.context("everything else worked, but pods could not run")?;
+            e2e::installation::check_quiet(&world, e2e::world::SYSTEM_NAMESPACE)?;
             println!("\nEverything worked.");
             Ok(())
         }
+        Command::Images(images) => images.run(),
+        Command::Docs => e2e::reference::write(),
         Command::Bench(bench) => bench.run(),
         Command::Conformance(conformance) => conformance.run(),
-        Command::Cluster { no_node } => {
-            let cluster = Cluster::start(if no_node { Mode::ControlPlane } else { Mode::WithNode })?;
-            stay_up(&cluster)
+        Command::Cluster { no_node, images } => {
+            let world = World::new(if no_node { Mode::ControlPlane } else { Mode::WithNode })?;
+            if images {
+                e2e::workspace::build("--bins")?;
+                e2e::installation::load_images(&world)?;
+            }
+            stay_up(&world.cluster)
         }
         Command::Supervise { folder } => cluster::supervisor::run(&State::open(&folder)?),
         Command::Init { folder, supervisor } => cluster::init::run(&State::open(&folder)?, supervisor),

@@ -35,7 +35,15 @@ pub fn build(targets: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn cargo() -> Option<Command> {
+/// Runs this very command again, as a release build.
+pub fn run_as_release() -> Result<()> {
+    let mut cargo = cargo().context("this needs a release build; run it through `cargo e2e`")?;
+    let status = cargo.args(["run", "--release", "--bin=e2e", "--"]).args(env::args_os().skip(1)).status()?;
+    ensure!(status.success(), "the release build ended with {status}");
+    Ok(())
+}
+
+fn cargo() -> Option<Command> {
     let mut cargo = Command::new(env::var_os("CARGO")?);
     // Build scripts watch these, and would run again if they saw the outer cargo's.
     for (name, _) in env::vars_os() {

@@ -61,35 +61,34 @@ fn render_tenant(edit: impl FnOnce(&mut Value)) -> Ran {
 }
 
 #[test]
-fn the_committed_crds_are_current() {
-    for binary in BINARIES {
-        let path = format!("deploy/{binary}/crds.yaml");
-        assert!(
-            run(binary, "crds", "").stdout == workspace::read(&path).unwrap(),
-            "run `cargo run --bin {binary} crds >{path}`"
-        );
+fn the_generated_files_are_current() {
+    run(TRUST, "--version", "");
+    for (path, content) in e2e::reference::files().unwrap() {
+        assert!(workspace::read(&path).unwrap() == content, "{path} is stale; run `cargo e2e docs`");
     }
 }
 
 #[test]
-fn every_flag_of_run_has_a_variable_and_is_documented() {
-    let docs: String = ["running", "tenant", "buckets", "sts", "trust", "intents", "configuration-policy"]
-        .map(|page| workspace::read(&format!("docs/{page}.md")).unwrap())
-        .concat();
+fn every_binary_describes_itself_and_every_flag_of_run_has_a_variable() {
     for binary in BINARIES {
-        let help = run(binary, "run --help", "").stdout;
-        let flags: Vec<_> = help
-            .lines()
-            .filter(|line| line.trim().starts_with('-'))
-            .filter_map(|line| line.split(' ').find(|word| word.starts_with("--")))
-            .collect();
-        assert_eq!(flags.len() - 1, help.matches("[env: ").count(), "{binary}");
-        for flag in
-            flags.iter().map(|flag| flag.trim_end_matches("[<BOOL>]")).filter(|flag| *flag != "--help")
-        {
-            assert!(docs.contains(&format!("`{flag}")), "{binary} {flag} is not in the docs");
+        assert_eq!(run(binary, "--version", "").stdout, format!("{binary} {}\n", env!("CARGO_PKG_VERSION")));
+        for shell in ["bash", "zsh", "fish"] {
+            assert!(run(binary, &format!("completions {shell}"), "").stdout.contains("shard-selector"));
         }
+        let help = run(binary, "run -h", "").stdout;
+        let flags = help.lines().filter(|line| line.trim().starts_with('-')).count();
+        assert_eq!(flags - 1, help.matches("[env: ").count(), "{binary}");
     }
+}
+
+#[test]
+fn an_image_is_the_same_each_time() {
+    run(TRUST, "--version", "");
+    let digest = || {
+        let scratch = tempfile::tempdir().unwrap();
+        e2e::images::of(TRUST, scratch.path()).unwrap().write(std::io::sink(), false).unwrap()
+    };
+    assert_eq!(digest(), digest());
 }
 
 #[test]
@@ -106,7 +105,10 @@ fn render_takes_a_folder_and_skips_other_kinds() {
         [POLICIES, TENANTS].map(|binary| run(binary, "render -f deploy/examples", "").stderr),
         ["", ""]
     );
-    assert_eq!(kinds(POLICIES), "NimbusPolicy NetworkPolicy KubeArmorPolicy");
+    assert_eq!(
+        kinds(POLICIES),
+        "NimbusPolicy NetworkPolicy KubeArmorPolicy ClusterNimbusPolicy ClusterPolicy NimbusPolicy KubeArmorPolicy KubeArmorPolicy KubeArmorPolicy"
+    );
     assert_eq!(
         kinds(TENANTS),
         "ServiceAccount Service Service Service Secret Secret StatefulSet PodDisruptionBudget"

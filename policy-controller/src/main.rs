@@ -38,6 +38,9 @@ enum Command {
     Run {
         #[command(flatten)]
         flags: RunFlags,
+        /// Serve this API, and leave the other to whatever serves it now
+        #[arg(long, env = "BALLAST_ONLY", value_name = "API", help_heading = "APIs")]
+        only: Option<Api>,
         #[command(flatten)]
         intents: IntentFlags,
         #[command(flatten)]
@@ -51,6 +54,14 @@ enum Command {
     Dryrun(DryRun),
     /// Has the running controller let go of every ConfigurationPolicy, so that removing it prunes nothing
     TriggerUninstall(TriggerUninstall),
+    #[command(flatten)]
+    About(process::About),
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
+enum Api {
+    Intents,
+    ConfigurationPolicies,
 }
 
 fn main() -> ExitCode {
@@ -66,8 +77,11 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     match command {
-        Command::Run { flags, intents, policies } => {
-            process::online(&flags.cluster, run(&flags, &intents, &policies))
+        Command::Run { flags, only, intents, policies } => {
+            process::online(&flags.cluster, run(&flags, only, &intents, &policies))
+        }
+        Command::About(about) => {
+            process::offline(about.run::<Command>(BINARY, &configuration::controller::METRICS))
         }
         Command::Crds => process::offline(crd::to_yaml([
             SecurityIntent::crd(),
@@ -85,16 +99,17 @@ fn main() -> ExitCode {
 
 async fn run(
     flags: &RunFlags,
+    only: Option<Api>,
     intent_flags: &IntentFlags,
     policies: &PolicyFlags,
 ) -> anyhow::Result<ExitCode> {
     let mut runtime = Runtime::connect(BINARY, &flags.cluster).await?;
     let serves = async |kind| runtime.serves(&kind).await.context("cannot read the cluster's API");
-    let intents = serves(Kind::of::<SecurityIntent>()).await?;
-    let configuration = serves(Kind::of::<ConfigurationPolicy>()).await?;
+    let intents = only != Some(Api::ConfigurationPolicies) && serves(Kind::of::<SecurityIntent>()).await?;
+    let configuration = only != Some(Api::Intents) && serves(Kind::of::<ConfigurationPolicy>()).await?;
     ensure!(
         intents || configuration,
-        "the cluster serves neither SecurityIntent nor ConfigurationPolicy; \
+        "the cluster serves neither SecurityIntent nor ConfigurationPolicy, or not the one of --only; \
          run `policy-controller crds | kubectl apply -f -`"
     );
     let kinds = Arc::new(Kinds::new(&runtime));

@@ -55,6 +55,8 @@ enum Command {
     },
     /// Prints the CRDs
     Crds,
+    #[command(flatten)]
+    About(process::About),
 }
 
 fn main() -> ExitCode {
@@ -64,6 +66,9 @@ fn main() -> ExitCode {
         }
         Command::Plan { flags, settings } => process::online(&flags, commands::plan(&flags, settings)),
         Command::Render { files, settings } => process::offline(commands::render(&files, &settings)),
+        Command::About(about) => {
+            process::offline(about.run::<Command>(BINARY, &[&tenant::GAUGES[..], &[&sts::REQUESTS]].concat()))
+        }
         Command::Crds => process::offline(crd::to_yaml([
             api::Tenant::crd(),
             sts::PolicyBinding::crd_of_both_versions(),

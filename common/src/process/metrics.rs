@@ -1,9 +1,10 @@
 //! The metrics of every binary. Label values come from code, never from input.
 
-use std::time::Duration;
+use std::{cell::RefCell, time::Duration};
 
 use prometheus::{
-    HistogramOpts, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry, core::Collector,
+    HistogramOpts, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
+    core::{Collector, Desc},
 };
 
 use super::Binary;
@@ -11,9 +12,12 @@ use crate::reconcile::{Class, Failure};
 
 pub(crate) struct Metrics {
     pub registry: Registry,
+    /// Of all that is registered here.
+    pub descriptions: Vec<Desc>,
     passes: IntCounterVec,
     pass_errors: IntCounterVec,
     pass_seconds: HistogramVec,
+    pub failing: IntGaugeVec,
     pub queue_depth: IntGaugeVec,
     pub active_passes: IntGaugeVec,
     pub api_requests: IntCounterVec,
@@ -22,14 +26,14 @@ pub(crate) struct Metrics {
 
 impl Metrics {
     pub fn new(binary: Binary) -> prometheus::Result<Self> {
-        let registry = Registry::new();
+        let registry = Registrar::default();
         let counters =
             |name, help, labels| register(&registry, IntCounterVec::new(Opts::new(name, help), labels)?);
         let gauges =
             |name, help, labels| register(&registry, IntGaugeVec::new(Opts::new(name, help), labels)?);
 
         #[cfg(target_os = "linux")]
-        registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
+        registry.0.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
         gauges("ballast_build_info", "Always 1, with the binary and its version.", &["binary", "version"])?
             .with_label_values(&[binary.name, binary.version])
             .set(1);
@@ -43,6 +47,11 @@ impl Metrics {
                 &["kind", "reason"],
             )?,
             pass_seconds: register(&registry, HistogramVec::new(seconds, &["kind"])?)?,
+            failing: gauges(
+                "ballast_failing_objects",
+                "Objects whose last pass failed.",
+                &["kind", "reason"],
+            )?,
             queue_depth: gauges("ballast_queue_depth", "Objects that wait for a pass.", &["kind"])?,
             active_passes: gauges("ballast_active_passes", "Passes that are running.", &["kind"])?,
             api_requests: counters(
@@ -54,8 +63,16 @@ impl Metrics {
                 &registry,
                 IntGauge::new("ballast_leader", "1 while this replica does the work.")?,
             )?,
-            registry,
+            descriptions: registry.1.take(),
+            registry: registry.0,
         })
+    }
+
+    /// An object's last failure has changed.
+    pub fn record_failing(&self, kind: &str, before: Option<&str>, now: Option<&str>) {
+        for (reason, change) in [(before, -1), (now, 1)] {
+            reason.into_iter().for_each(|reason| self.failing.with_label_values(&[kind, reason]).add(change));
+        }
     }
 
     pub fn record_pass(&self, kind: &str, took: Duration, failure: Option<&Failure>) {
@@ -67,7 +84,12 @@ impl Metrics {
     }
 }
 
-fn register<C: Collector + Clone + 'static>(registry: &Registry, metric: C) -> prometheus::Result<C> {
-    registry.register(Box::new(metric.clone()))?;
+/// A registry shows no metric that has no series yet.
+#[derive(Default)]
+struct Registrar(Registry, RefCell<Vec<Desc>>);
+
+fn register<C: Collector + Clone + 'static>(registry: &Registrar, metric: C) -> prometheus::Result<C> {
+    registry.0.register(Box::new(metric.clone()))?;
+    registry.1.borrow_mut().extend(metric.desc().into_iter().cloned());
     Ok(metric)
 }

@@ -1,5 +1,6 @@
 //! The process around the reconcilers: flags, logs, start-up checks, leadership and probes.
 
+mod about;
 mod connect;
 mod flags;
 mod granted;
@@ -15,6 +16,7 @@ use std::{io::Write, process::ExitCode};
 
 pub(crate) use self::metrics::Metrics;
 pub use self::{
+    about::About,
     flags::{ClusterFlags, Connection, RunFlags, namespace},
     logs::log_to,
     object_metrics::{Family, ObjectMetrics, Sample},

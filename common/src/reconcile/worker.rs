@@ -132,6 +132,12 @@ impl<T: Task> Worker<T> {
             let started = Instant::now();
             let result = contain(task.run(&pass, &key, &mut tracked.memory)).await;
             pass.server.metrics.record_pass(&kind, started.elapsed(), result.as_ref().err());
+            let reason = |failure: &Failure| failure.reason;
+            pass.server.metrics.record_failing(
+                &kind,
+                tracked.last_failure.as_ref().map(reason),
+                result.as_ref().err().map(reason),
+            );
             let mut record = pass.into_record();
             if let Some(retry) = tracked.note(result) {
                 record.again_after = Some(record.again_after.map_or(retry, |asked| asked.min(retry)));

@@ -62,13 +62,7 @@ impl Bench {
     pub fn run(&self) -> Result<()> {
         if cfg!(debug_assertions) {
             // The floor's client must be as fast as the controllers.
-            let mut cargo =
-                workspace::cargo().context("benchmarks need a release build; run `cargo e2e bench`")?;
-            let status = cargo
-                .args(["run", "--release", "--bin=e2e", "--"])
-                .args(std::env::args_os().skip(1))
-                .status()?;
-            return if status.success() { Ok(()) } else { bail!("the benchmark failed") };
+            return workspace::run_as_release();
         }
         workspace::build("--bins")?;
         if self.peer.is_some() && self.workloads.len() != 1 {

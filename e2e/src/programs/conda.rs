@@ -1,4 +1,4 @@
-//! Kubernetes, etcd, CoreDNS and MinIO: pinned builds from conda-forge.
+//! Kubernetes, etcd, CoreDNS, MinIO and Prometheus: pinned builds from conda-forge.
 
 use std::{env::consts, path::Path, sync::Arc};
 
@@ -46,6 +46,12 @@ pub const NODE: [Package; 4] = [
         sha256: "5dc8fdb7306c97d7243328350cc43b44a7f4e1c08b3d0bf22df18d3adb476c39",
     },
 ];
+
+/// It has no `promtool`, and Debian's build has no discovery for Kubernetes.
+pub const PROMETHEUS: Package = Package {
+    file: "prometheus-2.34.0-ha8f183a_0.tar.bz2",
+    sha256: "8fa3d0b91d722c2e98ce9f74f497f9e5a7134f60cd9454766a84bd887b948954",
+};
 
 /// The name under which the node holds the MinIO above.
 pub const MINIO_IMAGE: &str = "minio/minio:RELEASE.2025-01-20T14-49-07Z";

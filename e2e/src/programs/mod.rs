@@ -45,7 +45,17 @@ impl Programs {
     }
 
     pub fn fetch_container_runtime(&self) -> Result<()> {
-        self.fill(system::FOLDER, system::unpack)
+        self.fill(system::FOLDER, system::unpack_runtime)
+    }
+
+    /// Returns the server and `promtool`.
+    pub fn fetch_prometheus(&self) -> Result<(PathBuf, PathBuf)> {
+        self.fill(conda::PROMETHEUS.file, |into| conda::PROMETHEUS.unpack(into))?;
+        self.fill(system::PROMTOOL, system::unpack_promtool)?;
+        Ok((
+            self.cache.join(conda::PROMETHEUS.file).join("bin/prometheus"),
+            self.cache.join(system::PROMTOOL).join("usr/bin/promtool"),
+        ))
     }
 
     pub fn find(&self, name: &str) -> Result<PathBuf> {

@@ -1,4 +1,4 @@
-//! The container runtime, from the system's own packages: unpacked, never installed.
+//! The container runtime and `promtool`, from the system's own packages: unpacked, never installed.
 
 use std::{fs, path::Path, process::Command, time::Duration};
 
@@ -8,6 +8,7 @@ use indicatif::ProgressBar;
 use crate::workspace::output;
 
 pub const FOLDER: &str = "container-runtime";
+pub const PROMTOOL: &str = "promtool";
 pub const PROGRAMS: [&str; 4] = ["usr/bin", "usr/sbin", "bin", "usr/lib/cni"];
 pub const LIBRARIES: [&str; 2] = ["usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu"];
 
@@ -25,13 +26,22 @@ const LINKED: [&str; 8] = [
     "libxtables12",
 ];
 
-pub fn unpack(into: &Path) -> Result<()> {
+pub fn unpack_runtime(into: &Path) -> Result<()> {
+    unpack(into, &PACKAGES, &LINKED)
+}
+
+/// Newer releases have `promtool` in a package of its own, and the pattern matches nothing in older ones.
+pub fn unpack_promtool(into: &Path) -> Result<()> {
+    unpack(into, &["prometheus"], &["?exact-name(promtool)"])
+}
+
+fn unpack(into: &Path, packages: &[&str], more: &[&str]) -> Result<()> {
     ensure!(
         Command::new("apt-get").arg("--version").output().is_ok(),
         "the container runtime comes from Debian's packages, and this system has no apt-get; \
          run this in a Debian or Ubuntu virtual machine"
     );
-    eprintln!("Fetching {}", PACKAGES.join(", "));
+    eprintln!("Fetching {}", packages.join(", "));
     let spinner = ProgressBar::new_spinner();
     spinner.enable_steady_tick(Duration::from_millis(100));
 
@@ -47,7 +57,7 @@ pub fn unpack(into: &Path) -> Result<()> {
     };
     // One broken third-party source fails the update, though our packages may be listed by then.
     let updated = output(apt().arg("update"));
-    output(apt().arg("download").args(PACKAGES).args(LINKED))
+    output(apt().arg("download").args(packages).args(more))
         .map_err(|error| updated.err().unwrap_or(error))?;
     for file in fs::read_dir(&downloads)? {
         let file = file?.path();

@@ -92,6 +92,21 @@ fn each_grant_allows_what_it_says_and_nothing_else(world: &mut World) -> Result<
         !reader.is_allowed(&["rm", "tenant/data/in/a"])? && both.is_allowed(&["rm", "tenant/data/in/a"])?
     );
 
+    root.run(&["version", "enable", "tenant/data"])?;
+    assert!(!both.is_allowed(&["rm", "--version-id=null", "tenant/data/out/a"])?);
+
+    // A reference that does not resolve holds up no revocation, and takes nothing away.
+    world.patch(
+        "AccessKey",
+        "default/both",
+        json!({"spec": {"policyRefs": [{"name": "reader"}, {"name": "typo"}]}}),
+    )?;
+    wait_unsynced(world, "AccessKey", "default/both", "AccessPolicy default/typo does not exist")?;
+    assert!(!both.is_allowed(&["put", &file, "tenant/data/b"])?);
+    world.delete("Bucket", "default/data")?;
+    wait_unsynced(world, "AccessPolicy", "default/reader", "Bucket default/data does not exist")?;
+    assert!(both.is_allowed(&["ls", "tenant/data"])?);
+
     // Everything at once, and the bucket stays.
     for kind in ["Bucket", "AccessPolicy", "AccessKey"] {
         world.list(kind, None)?.iter().try_for_each(|object| {
@@ -115,7 +130,7 @@ fn a_change_behind_our_back_is_undone_and_nothing_else_is_sent(world: &mut World
     start(world)?;
     let lifecycle =
         json!([{"prefix": "a&b/", "expirationDays": 30}, {"id": "old", "noncurrentExpirationDays": 7}]);
-    let document = json!({"Statement": {"Sid": "a", "Effect": "Allow", "Action": "s3:GetObject", "Resource": "*", "Condition": {"Bool": {"aws:SecureTransport": true}}}});
+    let document = json!({"Statement": {"Sid": "a", "Effect": "Allow", "Action": "s3:GetObject", "Resource": "*", "Condition": {"Bool": {"aws:SecureTransport": true}, "IpAddress": {"aws:SourceIp": "10.1.2.3/8"}}}});
     world.apply_all([
         &managed("Bucket", "default/data", json!({"versioning": "Enabled", "quota": "1Gi", "lifecycle": lifecycle, "anonymous": "Download"})),
         &managed("Bucket", "default/locked", json!({"objectLock": {"mode": "Governance", "days": 2}, "lifecycle": [], "anonymous": "None", "quota": 0})),

@@ -61,6 +61,10 @@ fn another_namespace_gets_only_what_the_tenant_consents_to(world: &mut World) ->
     refuse(managed("Bucket", "b/private", json!({"managementPolicy": "Observe"})), "allow-adoption")?;
     refuse(managed("Bucket", "b/open", json!({"anonymous": "Download"})), "allow-anonymous-access")?;
     refuse(
+        managed("Bucket", "b/sealed", json!({"objectLock": {"mode": "Compliance", "days": 1}})),
+        "allow-compliance-locks",
+    )?;
+    refuse(
         managed("AccessPolicy", "b/admin", json!({"document": everything})),
         "only the Tenant's own namespace",
     )?;
@@ -94,7 +98,17 @@ fn another_namespace_gets_only_what_the_tenant_consents_to(world: &mut World) ->
     until("the key is revoked", || Ok(!of_b.is_allowed(&["ls", "tenant/data"])?))?;
     consent(world, "allowed-namespaces", "*")?;
     assert_eq!(eventually(|| of_b.get("data", "kept"))?, "x");
-    wait_synced(world, "AccessKey", "b/app").map(drop)
+    wait_synced(world, "AccessKey", "b/app")?;
+
+    // An administrator's bucket of the same name is not the guest's.
+    world.stop(TENANTS)?;
+    world.apply_all([&managed("Bucket", "b/data", json!({}))])?;
+    s3(world)?.run(&["rb", "--force", "tenant/data"])?;
+    s3(world)?.put("data", "secret", "x")?;
+    world.start(TENANTS, &[POLL_OFTEN])?;
+    wait_unsynced(world, "Bucket", "b/data", "did not create it")?;
+    let of_b = e2e::s3::S3::from_secret(&world.cluster, &world.get("Secret", "b/app")?)?;
+    until("the grant is withdrawn", || Ok(!of_b.is_allowed(&["ls", "tenant/data"])?))
 }
 
 fn a_tenant_on_the_same_volumes_is_the_same_tenant(world: &mut World) -> Result<()> {

@@ -8,8 +8,10 @@ mod cluster;
 mod configuration;
 mod contents;
 mod contents_safety;
+mod installation;
 mod intent_engines;
 mod intents;
+mod monitoring;
 mod notifications;
 mod policy_reports;
 mod policy_safety;
@@ -73,6 +75,8 @@ fn main() -> Result<ExitCode> {
         takeover::all,
         rotation::all,
         tenant_pods::all,
+        installation::all,
+        monitoring::all,
         notifications::all,
         contents::all,
         contents_safety::all,

@@ -9,11 +9,14 @@ use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use super::{
-    api::{Anonymous, Bucket, DeletionPolicy, LifecycleRule, Management, ObjectLock, Size, Versioning},
+    api::{
+        Anonymous, Bucket, DeletionPolicy, LifecycleRule, LockMode, Management, ObjectLock, Size, Versioning,
+    },
     consent::Right,
     grants,
     identity::EXTERNAL_NAME,
     managed::{Found, Managed, Site, invalid},
+    notification,
     references::Resolver,
 };
 use crate::minio::{
@@ -33,6 +36,7 @@ pub struct Inputs {
     lifecycle: Option<String>,
     quota: Option<i64>,
     anonymous: Option<Anonymous>,
+    locks_for_good: bool,
 }
 
 /// The default is a new bucket.
@@ -73,8 +77,13 @@ impl Managed for Bucket {
         ))
     }
 
-    fn rights(inputs: &Inputs) -> Option<Right<'_>> {
-        (inputs.anonymous == Some(Anonymous::Download)).then_some(Right::Anonymous)
+    fn default_name(key: &Key) -> String {
+        key.name.clone()
+    }
+
+    fn rights(inputs: &Inputs) -> Vec<Right<'_>> {
+        let anonymous = (inputs.anonymous == Some(Anonymous::Download)).then_some(Right::Anonymous);
+        anonymous.into_iter().chain(inputs.locks_for_good.then_some(Right::ComplianceLock)).collect()
     }
 
     async fn resolve(&self, _: &Resolver<'_>) -> Result<Inputs, Failure> {
@@ -91,6 +100,10 @@ impl Managed for Bucket {
             lifecycle: spec.lifecycle.as_deref().map(lifecycle).transpose()?,
             quota: spec.quota.as_ref().map(bytes).transpose()?,
             anonymous: spec.anonymous,
+            locks_for_good: spec
+                .object_lock
+                .as_ref()
+                .is_some_and(|lock| lock.mode == Some(LockMode::Compliance)),
         })
     }
 
@@ -133,6 +146,13 @@ impl Managed for Bucket {
         }
         if site.is_adopting {
             grants::withdraw(site, us.namespace.as_deref()).await?;
+            if let Some(former) = owner(&state.tags)
+                .and_then(|former| former.namespace)
+                .filter(|former| Some(former) != us.namespace.as_ref())
+            {
+                notification::remove_rules_of(site, &former).await?;
+                set_anonymous(client, name, Anonymous::None).await?;
+            }
         }
         if owner(&state.tags).as_ref() != Some(us) {
             state.tags.extend([

@@ -6,6 +6,7 @@ use kube::core::ObjectMeta;
 const NAMESPACES: &str = "storage.ballast.dev/allowed-namespaces";
 const ADOPTION: &str = "storage.ballast.dev/allow-adoption";
 const ANONYMOUS: &str = "storage.ballast.dev/allow-anonymous-access";
+const COMPLIANCE: &str = "storage.ballast.dev/allow-compliance-locks";
 const WEBHOOK_HOSTS: &str = "storage.ballast.dev/allowed-webhook-hosts";
 pub const RESTARTS: &str = "storage.ballast.dev/allow-restarts";
 
@@ -15,6 +16,8 @@ pub enum Right<'a> {
     /// To take over or observe what is there already.
     Adopt,
     Anonymous,
+    /// Not even root can free the space.
+    ComplianceLock,
     /// The servers dial it from inside the tenant's network.
     WebhookHost(&'a str),
 }
@@ -24,6 +27,7 @@ pub fn check(tenant: &ObjectMeta, namespace: &str, right: Right<'_>) -> Result<(
         Right::Use => (NAMESPACES, namespace),
         Right::Adopt => (ADOPTION, namespace),
         Right::Anonymous => (ANONYMOUS, namespace),
+        Right::ComplianceLock => (COMPLIANCE, namespace),
         Right::WebhookHost(host) => (WEBHOOK_HOSTS, host),
     };
     if tenant.namespace.as_deref() == Some(namespace) || lists(tenant, key, |pattern| pattern.matches(name)) {

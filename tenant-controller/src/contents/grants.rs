@@ -1,6 +1,9 @@
 //! What a grant allows, and the rule that it never outlives its namespace's hold on the bucket.
 
-use std::time::Duration;
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
 
 use common::reconcile::Failure;
 
@@ -10,12 +13,16 @@ use super::{
     identity::{PREFIX, marked_owner, namespace_prefix},
     managed::Site,
 };
-use crate::minio::policy::{Document, Effect, Statement};
+use crate::{
+    minio::policy::{Document, Effect, Statement},
+    sessions::Session,
+};
 
 const READ: [&str; 3] = ["s3:GetObject", "s3:GetObjectVersion", "s3:GetObjectTagging"];
-const WRITE: [&str; 5] = [
+const WRITE: [&str; 6] = [
     "s3:PutObject",
     "s3:PutObjectTagging",
+    "s3:DeleteObjectTagging",
     "s3:DeleteObject",
     "s3:AbortMultipartUpload",
     "s3:ListMultipartUploadParts",
@@ -39,6 +46,13 @@ pub fn statements(bucket: &str, prefix: &str, access: Access) -> Vec<Statement> 
     }
     if access != Access::Read {
         statements.push(Statement::new(Effect::Allow, &WRITE, &[&objects]));
+        // MinIO lets whoever may delete an object destroy its old versions too, unless that is denied.
+        statements.push(Statement::new(Effect::Deny, &["s3:DeleteObjectVersion"], &[&objects]));
+        statements.extend(
+            prefix
+                .is_empty()
+                .then(|| Statement::new(Effect::Allow, &["s3:ListBucketMultipartUploads"], &[bucket])),
+        );
     }
     statements
 }
@@ -61,9 +75,8 @@ pub async fn check_is_held(site: &Site<'_>, bucket: &str) -> Result<(), Failure>
 /// orphaned would otherwise open the bucket's next holder's data.
 pub async fn withdraw(site: &Site<'_>, holder: Option<&str>) -> Result<(), Failure> {
     let (client, bucket) = (&site.session.client, site.identity.external_name.as_str());
-    let is_fresh = |asked: std::time::Instant| {
-        holder.is_some() && !site.is_adopting && asked.elapsed() < LISTING_LIFETIME
-    };
+    let is_fresh =
+        |asked: Instant| holder.is_some() && !site.is_adopting && asked.elapsed() < LISTING_LIFETIME;
     let (policies, _) = site.session.state.policies.get(is_fresh, client.policies(PREFIX)).await?;
     let staying =
         [holder, site.tenant.metadata.namespace.as_deref()].map(|namespace| namespace.map(namespace_prefix));
@@ -73,13 +86,42 @@ pub async fn withdraw(site: &Site<'_>, holder: Option<&str>) -> Result<(), Failu
         if stays || marked_owner(&listed.id).is_none() || !listed.statements.iter().any(names_it) {
             continue;
         }
-        let _alone = site.session.state.lock(format!("AccessPolicy {name}")).await;
-        let Some(current) = client.policy(name).await? else { continue };
-        let mut rest: Vec<_> =
-            current.statements.into_iter().filter(|statement| !names_it(statement)).collect();
-        // MinIO takes no empty policy.
-        rest.extend(rest.is_empty().then(Statement::no_service_accounts));
-        client.put_policy(name, &Document::new(&current.id, rest)).await?;
+        remove_from(site.session, name, bucket).await?;
     }
     Ok(())
+}
+
+/// Takes out of a guest's policy the buckets that its namespace no longer holds.
+pub async fn recheck(
+    session: &Session,
+    name: &str,
+    policy: &Document,
+    namespace: &str,
+) -> Result<(), Failure> {
+    for bucket in BTreeSet::from_iter(policy.statements.iter().flat_map(Statement::buckets)) {
+        // A bucket that is being created has no mark yet.
+        let _alone = session.state.lock(format!("Bucket {bucket}")).await;
+        let holder = match session.client.tags(bucket).await {
+            Err(error) if error.has_code("NoSuchBucket") => None,
+            tags => bucket::owner(&tags?).and_then(|owner| owner.namespace),
+        };
+        if holder.as_deref() != Some(namespace) {
+            remove_from(session, name, bucket).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn remove_from(session: &Session, policy: &str, bucket: &str) -> Result<(), Failure> {
+    let _alone = session.state.lock(format!("AccessPolicy {policy}")).await;
+    let Some(current) = session.client.policy(policy).await? else { return Ok(()) };
+    let rest =
+        current.statements.into_iter().filter(|statement| statement.buckets().all(|named| named != bucket));
+    Ok(session.client.put_policy(policy, &document(&current.id, rest.collect())).await?)
+}
+
+/// MinIO takes no empty policy.
+pub fn document(id: &str, statements: BTreeSet<Statement>) -> Document {
+    let harmless = statements.is_empty().then(Statement::no_service_accounts);
+    Document::new(id, statements.into_iter().chain(harmless))
 }

@@ -31,12 +31,8 @@ pub fn is_guest(meta: &ObjectMeta, management: &Management) -> bool {
 }
 
 /// It can be neither a built-in policy's nor another namespace's.
-pub fn generated_name(meta: &ObjectMeta) -> String {
-    format!(
-        "{}{}",
-        namespace_prefix(meta.namespace.as_deref().unwrap_or_default()),
-        digest(Key::of(meta).to_string())
-    )
+pub fn generated_name(key: &Key) -> String {
+    format!("{}{}", namespace_prefix(key.namespace.as_deref().unwrap_or_default()), digest(key.to_string()))
 }
 
 pub fn namespace_prefix(namespace: &str) -> String {
@@ -45,7 +41,7 @@ pub fn namespace_prefix(namespace: &str) -> String {
 
 /// For a user or a policy. To choose one is an administrator's right.
 pub fn chosen_or_generated_name(meta: &ObjectMeta, management: &Management) -> Result<String, Failure> {
-    let Some(name) = annotation(meta, EXTERNAL_NAME) else { return Ok(generated_name(meta)) };
+    let Some(name) = annotation(meta, EXTERNAL_NAME) else { return Ok(generated_name(&Key::of(meta))) };
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.@+".contains(c);
     let problem = if is_guest(meta, management) {
         "only the Tenant's own namespace may choose a name; remove it"

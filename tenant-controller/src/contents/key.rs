@@ -22,9 +22,9 @@ use kube::{ResourceExt, core::ObjectMeta};
 
 use super::{
     api::{AccessKey, DeletionPolicy, Management},
-    identity::{chosen_or_generated_name, mark, marked_owner},
+    identity::{PREFIX, chosen_or_generated_name, mark, marked_owner},
     managed::{Found, Managed, Site, invalid},
-    references::{Resolver, all, both},
+    references::{Allowed, Resolver, both},
 };
 use crate::minio::{
     Credentials, User,
@@ -39,7 +39,7 @@ const SHORTEST_SECRET: usize = 8;
 
 pub struct Inputs {
     object: ObjectMeta,
-    policies: Vec<String>,
+    policies: Allowed<String>,
     /// Still without its data.
     connection: Secret,
     /// The one that is asked for, or else the one in the connection Secret.
@@ -65,7 +65,7 @@ impl Record {
         Some(Self { owner: marked_owner(plain.unwrap_or(&policy.id))?, is_orphan: plain.is_some() })
     }
 
-    fn write(&self) -> Document {
+    pub fn write(&self) -> Document {
         Document::new(
             &(mark(&self.owner) + if self.is_orphan { ORPHAN } else { "" }),
             [Statement::no_service_accounts()],
@@ -89,6 +89,10 @@ impl Managed for AccessKey {
         chosen_or_generated_name(&self.metadata, self.management())
     }
 
+    fn check_complete(inputs: &Inputs) -> Result<(), Failure> {
+        inputs.policies.check_resolved()
+    }
+
     async fn resolve(&self, resolver: &Resolver<'_>) -> Result<Inputs, Failure> {
         let name = self
             .spec
@@ -96,17 +100,15 @@ impl Managed for AccessKey {
             .as_ref()
             .map_or_else(|| self.name_any(), |secret| secret.name.clone());
         let connection = Secret { metadata: child_of(self, name), ..Secret::default() };
-        let mut policies = Vec::new();
+        let (asked, held) =
+            both(self.asked_secret_key(resolver).await, held_secret_key(resolver, &connection).await)?;
+        let (mut policies, known) = (Allowed::new([]), &resolver.contents.references.policies);
         for (index, reference) in self.spec.policy_refs.iter().enumerate() {
-            let field = format!("spec.policyRefs[{index}]");
-            policies.push(
-                resolver.external_name(&field, &resolver.contents.references.policies, reference).await,
+            policies.add(
+                resolver.external_name(&format!("spec.policyRefs[{index}]"), known, reference).await?,
+                |name| vec![name],
             );
         }
-        let ((asked, held), policies) = both(
-            both(self.asked_secret_key(resolver).await, held_secret_key(resolver, &connection).await),
-            all(policies),
-        )?;
         let record = Record {
             owner: Key::of(&self.metadata),
             is_orphan: self.deletion_policy() == DeletionPolicy::Orphan,
@@ -162,18 +164,26 @@ impl Managed for AccessKey {
         }
         // Before the user, so that no secret key is ever only in MinIO.
         publish(site, inputs, &credentials).await?;
+        // That ends the temporary credentials made with the old secret. An adopted user may have more to lose.
+        let is_replaced = user.is_some() && inputs.is_enabled && !has_it && name.starts_with(PREFIX);
+        if is_replaced {
+            client.remove_user(&name).await?;
+        }
         match &user {
             Some(_) if !inputs.is_enabled && is_in_use => client.enable_user(&name, false).await?,
             Some(_) if !inputs.is_enabled || has_it => {}
             _ => client.put_user(&credentials, inputs.is_enabled).await?,
         }
         let user = user.unwrap_or_default();
-        let wanted: BTreeSet<_> = inputs.policies.iter().chain([&record_name]).map(String::as_str).collect();
-        if user.policies() != wanted {
-            let attached = client.set_policies(&name, &Vec::from_iter(wanted)).await;
+        let held: BTreeSet<_> = user.policies().into_iter().map(str::to_owned).collect();
+        let mut wanted = inputs.policies.given(&held);
+        wanted.insert(record_name);
+        if is_replaced || held != wanted {
+            let attached =
+                client.set_policies(&name, &Vec::from_iter(wanted.iter().map(String::as_str))).await;
             attached.map_err(|error| Failure::from(error).context("spec.policyRefs"))?;
         }
-        for group in &user.member_of {
+        for group in user.member_of.iter().filter(|_| !is_replaced) {
             client.leave_group(&name, group).await?;
         }
         let state = if inputs.is_enabled { "works" } else { "is disabled" };

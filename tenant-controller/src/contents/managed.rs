@@ -3,7 +3,7 @@
 use std::{marker::PhantomData, sync::Arc, time::Duration};
 
 use common::{
-    api::Key,
+    api::{Key, Kind},
     cache::Cached,
     objects::metadata::is_set,
     reconcile::{Class, Event, Failure, Pass, Progress, Reconciler, is_paused},
@@ -18,7 +18,7 @@ use super::{
     Contents,
     api::{AtProvider, DeletionPolicy, ManagedStatus, Management, ManagementPolicy},
     consent::{self, Right},
-    identity::{Identity, tenant_of},
+    identity::{Identity, generated_name, tenant_of},
     references::{Resolver, both},
 };
 use crate::{api::Tenant, sessions::Session};
@@ -41,9 +41,18 @@ pub trait Managed:
     fn management(&self) -> &Management;
     fn external_name(&self) -> Result<String, Failure>;
 
+    fn default_name(key: &Key) -> String {
+        generated_name(key)
+    }
+
     /// Those beyond using the tenant.
-    fn rights(_inputs: &Self::Inputs) -> Option<Right<'_>> {
-        None
+    fn rights(_inputs: &Self::Inputs) -> Vec<Right<'_>> {
+        Vec::new()
+    }
+
+    /// Until this passes nothing is created, and `update` adds nothing for what is awaited.
+    fn check_complete(_inputs: &Self::Inputs) -> Result<(), Failure> {
+        Ok(())
     }
 
     fn resolve(&self, resolver: &Resolver<'_>) -> impl Future<Output = Result<Self::Inputs, Failure>> + Send;
@@ -64,7 +73,12 @@ pub trait Managed:
     fn delete(site: &mut Site<'_>) -> impl Future<Output = Result<(), Failure>> + Send;
 
     fn deletion_policy(&self) -> DeletionPolicy {
-        self.management().deletion_policy.unwrap_or(Self::DELETION_POLICY)
+        let Management { deletion_policy, management_policy, .. } = self.management();
+        if *management_policy == ManagementPolicy::Observe {
+            DeletionPolicy::Orphan
+        } else {
+            deletion_policy.unwrap_or(Self::DELETION_POLICY)
+        }
     }
 }
 
@@ -117,7 +131,6 @@ impl<M: Managed> Reconciler for Manager<M> {
 
     fn needs_clean_up(&self, object: &M) -> bool {
         object.deletion_policy() == DeletionPolicy::Delete
-            && object.management().management_policy != ManagementPolicy::Observe
     }
 
     async fn reconcile(
@@ -136,13 +149,15 @@ impl<M: Managed> Reconciler for Manager<M> {
         if let Err(failure) = &reached {
             status.set_unavailable("Unavailable", &failure.message, pass.now());
         }
+        let incomplete = inputs.as_ref().ok().and_then(Option::as_ref).map_or(Ok(()), M::check_complete);
+        let reached = reached.or_else(|failure| both(incomplete, Err(failure)).map(|((), reached)| reached));
         let ((inputs, external_name), (tenant, session)) =
             both(both(inputs, settled_name(object, status)), reached)?;
         let namespace = object.meta().namespace.as_deref().unwrap_or_default();
         inputs
-            .as_ref()
-            .and_then(M::rights)
-            .map_or(Ok(()), |right| consent::check(&tenant.metadata, namespace, right))?;
+            .iter()
+            .flat_map(M::rights)
+            .try_for_each(|right| consent::check(&tenant.metadata, namespace, right))?;
 
         pass.again_after(self.0.poll_interval);
         let _turn = session.state.turns.acquire().await;
@@ -262,7 +277,7 @@ impl<M: Managed> Manager<M> {
             return Ok(Progress::Ready(format!("{name} exists, and is only observed")));
         };
 
-        let is_claimed = status.deployment_id == deployment_id;
+        let is_claimed = is_claimed::<M>(site, status, &deployment_id);
         let claim = |status: &mut ManagedStatus| {
             (status.external_name, status.deployment_id) = (name.clone(), deployment_id.clone())
         };
@@ -270,6 +285,7 @@ impl<M: Managed> Manager<M> {
             Some(Found { owner, state }) => {
                 site.is_adopting = !is_ours(owner.as_ref(), &site.identity, is_claimed);
                 if site.is_adopting {
+                    M::check_complete(inputs)?;
                     self.check_may_adopt(site, object, owner.as_ref())
                         .await
                         .map_err(|failure| unavailable(status, failure))?;
@@ -277,12 +293,11 @@ impl<M: Managed> Manager<M> {
                 state
             }
             None => {
+                M::check_complete(inputs).map_err(|failure| unavailable(status, failure))?;
                 if was_there {
                     let note =
                         format!("{name} has vanished from MinIO, and is made anew without what it held");
-                    Event::warning("Vanished", &note)
-                        .publish(pass, &common::api::Kind::of::<M>(), object.meta())
-                        .await;
+                    Event::warning("Vanished", &note).publish(pass, &Kind::of::<M>(), object.meta()).await;
                     (status.at_provider, site.recorded) = (None, AtProvider::default());
                 }
                 status.set_unavailable("Creating", "it is being created", pass.now());
@@ -309,7 +324,10 @@ impl<M: Managed> Manager<M> {
             claim(status);
             status.at_provider.get_or_insert_default();
         }
-        updated
+        if let Ok(Progress::Ready(message)) = &updated {
+            status.set_available(message, pass.now());
+        }
+        both(M::check_complete(inputs), updated).map(|((), progress)| progress)
     }
 
     /// What another object has made is free once that object is gone, but never for another guest.
@@ -334,7 +352,7 @@ impl<M: Managed> Manager<M> {
     async fn delete(&self, site: &mut Site<'_>, object: &M, status: &ManagedStatus) -> Result<(), Failure> {
         let (deployment_id, found) = look::<M>(site, status).await?;
         // The status of a guest is not trusted to name what may be destroyed.
-        let is_claimed = status.deployment_id == deployment_id
+        let is_claimed = is_claimed::<M>(site, status, &deployment_id)
             && (!site.is_guest()
                 || object.external_name().is_ok_and(|name| name == site.identity.external_name));
         match found {
@@ -358,6 +376,13 @@ async fn look<M: Managed>(
         site.recorded = AtProvider::default();
     }
     Ok((deployment_id, M::observe(site).await?))
+}
+
+/// A guest's claim to a shared name ends once the thing has been marked: one with no mark may
+/// since have been made by an administrator.
+fn is_claimed<M: Managed>(site: &Site<'_>, status: &ManagedStatus, deployment_id: &str) -> bool {
+    status.deployment_id == deployment_id
+        && !(M::CLAIMS_FIRST && site.is_guest() && status.at_provider.is_some())
 }
 
 /// A thing with no mark is ours if we claimed it before it existed, or if its mark was removed.

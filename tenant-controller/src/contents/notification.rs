@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use common::{
     api::Key,
     objects::{metadata::is_set, text::digest},
-    reconcile::{Failure, Progress},
+    reconcile::{Class, Failure, Progress},
 };
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use tracing::info;
@@ -15,7 +15,7 @@ use super::{
     api::{BucketNotification, Management},
     consent::{RESTARTS, Right},
     grants,
-    identity::generated_name,
+    identity::{generated_name, namespace_prefix},
     managed::{Found, Managed, Site, invalid},
     references::{Resolver, both},
 };
@@ -28,6 +28,9 @@ const POLL_WHILE_PENDING: Duration = Duration::from_secs(2);
 /// A restart waits this long for more changes, and for servers that have only just started.
 const BATCH: Duration = Duration::from_secs(5);
 const BETWEEN_RESTARTS: Duration = Duration::from_secs(60);
+
+/// After this many, another restart is no use.
+const MOST_REWRITES: i32 = 1;
 
 pub struct Inputs {
     bucket: String,
@@ -56,18 +59,19 @@ impl Managed for BucketNotification {
     }
 
     fn external_name(&self) -> Result<String, Failure> {
-        Ok(generated_name(&self.metadata))
+        Ok(generated_name(&Key::of(&self.metadata)))
     }
 
-    fn rights(inputs: &Inputs) -> Option<Right<'_>> {
-        Some(Right::WebhookHost(&inputs.host))
+    fn rights(inputs: &Inputs) -> Vec<Right<'_>> {
+        vec![Right::WebhookHost(&inputs.host)]
     }
 
     async fn resolve(&self, resolver: &Resolver<'_>) -> Result<Inputs, Failure> {
         let (spec, url) = (&self.spec, &self.spec.webhook.url);
         let bucket = resolver
             .external_name("spec.bucketRef", &resolver.contents.references.buckets, &spec.bucket_ref)
-            .await;
+            .await
+            .and_then(|bucket| bucket.map_err(|awaited| awaited.failure));
         let ((token, secret_version), (host, bucket)) =
             both(self.token(resolver).await, both(host_of(url), bucket))?;
         Ok(Inputs {
@@ -130,14 +134,27 @@ impl Managed for BucketNotification {
         if !is_current {
             return await_restart(site).await;
         }
-        site.recorded.target_written_at = None;
+        (site.recorded.target_written_at, site.recorded.target_rewrites) = (None, None);
         Ok(Progress::Ready(format!("the events of {} go to {}", inputs.bucket, inputs.host)))
     }
 
     /// The servers keep the target until they restart, but no rule leads to it.
     async fn delete(site: &mut Site<'_>) -> Result<(), Failure> {
-        if let Some(bucket) = &site.recorded.bucket {
-            set_rule(site, bucket, None).await?;
+        let is_loaded = site
+            .session
+            .info()
+            .await?
+            .0
+            .targets
+            .iter()
+            .any(|arn| EventRule::is_for(arn, &site.identity.external_name));
+        let buckets = match site.recorded.bucket.clone() {
+            // The status has been lost.
+            None if is_loaded => site.session.client.buckets().await?,
+            recorded => recorded.into_iter().collect(),
+        };
+        for bucket in buckets {
+            set_rule(site, &bucket, None).await?;
         }
         let _alone = site.session.state.lock("configuration".to_owned()).await;
         Ok(site.session.client.remove_webhook(&site.identity.external_name).await?)
@@ -211,14 +228,17 @@ async fn write_target(site: &mut Site<'_>, inputs: &Inputs) -> Result<(), Failur
         site.session.client.put_webhook(&site.identity.external_name, &inputs.target, &inputs.token).await;
     written.map_err(|error| match error {
         MinioError::Answered { .. } => Failure::new(
-            common::reconcile::Class::Refused,
+            Class::Refused,
             "RefusedByMinIO",
             format!("spec.webhook.url: {error}; the servers must be able to connect to it"),
         ),
         error => error.into(),
     })?;
     *state.last_webhook_change.lock() = Some(Instant::now());
-    site.recorded.target_version = Some(inputs.version.clone());
+    let is_again =
+        site.recorded.target_version.replace(inputs.version.clone()).as_ref() == Some(&inputs.version);
+    site.recorded.target_rewrites =
+        is_again.then(|| site.recorded.target_rewrites.unwrap_or_default().saturating_add(1));
     site.recorded.target_written_at = Timestamp::from_second(Timestamp::now().as_second()).ok().map(Time);
     Ok(())
 }
@@ -240,6 +260,18 @@ async fn set_rule(site: &Site<'_>, bucket: &str, wanted: Option<EventRule>) -> R
     }
 }
 
+/// The site's bucket has left this namespace.
+pub async fn remove_rules_of(site: &Site<'_>, namespace: &str) -> Result<(), MinioError> {
+    let (client, bucket) = (&site.session.client, &site.identity.external_name);
+    let _alone = site.session.state.lock(format!("rules of {bucket}")).await;
+    let (theirs, others): (Vec<_>, _) = client
+        .event_rules(bucket)
+        .await?
+        .into_iter()
+        .partition(|rule| rule.queue.contains(&namespace_prefix(namespace)));
+    if theirs.is_empty() { Ok(()) } else { client.set_event_rules(bucket, others).await }
+}
+
 async fn await_restart(site: &Site<'_>) -> Result<Progress, Failure> {
     let (state, tenant) = (&site.session.state, Key::of(&site.tenant.metadata));
     site.pass.again_after(POLL_WHILE_PENDING);
@@ -247,6 +279,11 @@ async fn await_restart(site: &Site<'_>) -> Result<Progress, Failure> {
     if !is_set(&site.tenant.metadata, RESTARTS) {
         return pending(format!(
             "it takes effect when the servers of Tenant {tenant} restart; its annotation {RESTARTS} would allow that"
+        ));
+    }
+    if site.recorded.target_rewrites > Some(MOST_REWRITES) {
+        return pending(format!(
+            "the servers of Tenant {tenant} have restarted and not loaded it; see their log"
         ));
     }
     let _alone = state.lock("configuration".to_owned()).await;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use common::{
-    api::Key,
+    objects::text::digest,
     reconcile::{Failure, Progress},
 };
 use serde_json::Value;
@@ -13,7 +13,7 @@ use super::{
     grants,
     identity::{EXTERNAL_NAME, chosen_or_generated_name, is_guest, mark, marked_owner},
     managed::{Found, Managed, Site, invalid},
-    references::{Resolver, all},
+    references::{Allowed, Resolver},
 };
 use crate::minio::policy::{Document, Statement};
 
@@ -23,7 +23,7 @@ const BUILT_IN: [&str; 5] = ["consoleAdmin", "diagnostics", "readonly", "readwri
 const MOST_BYTES: usize = 20 << 10;
 
 impl Managed for AccessPolicy {
-    type Inputs = Document;
+    type Inputs = Allowed<Statement>;
     type State = Document;
 
     fn management(&self) -> &Management {
@@ -43,34 +43,32 @@ impl Managed for AccessPolicy {
         Ok(name)
     }
 
-    async fn resolve(&self, resolver: &Resolver<'_>) -> Result<Document, Failure> {
-        let statements = match (self.spec.grants.as_slice(), &self.spec.document) {
+    fn check_complete(allowed: &Allowed<Statement>) -> Result<(), Failure> {
+        allowed.check_resolved()
+    }
+
+    async fn resolve(&self, resolver: &Resolver<'_>) -> Result<Allowed<Statement>, Failure> {
+        match (self.spec.grants.as_slice(), &self.spec.document) {
             ([], Some(_)) if is_guest(&self.metadata, self.management()) => {
-                return Err(invalid(
-                    "spec.document",
-                    "only the Tenant's own namespace may have one; use spec.grants",
-                ));
+                Err(invalid("spec.document", "only the Tenant's own namespace may have one; use spec.grants"))
             }
             ([], Some(document)) => {
-                read(document).map_err(|error| invalid("spec.document", error))?.statements
+                Ok(Allowed::new(read(document).map_err(|error| invalid("spec.document", error))?.statements))
             }
             (grants @ [_, ..], None) => {
-                let mut resolved = Vec::new();
-                for (index, grant) in grants.iter().enumerate() {
-                    resolved.push(resolve_grant(resolver, &format!("spec.grants[{index}]"), grant).await);
+                let (mut allowed, buckets) = (Allowed::new([]), &resolver.contents.references.buckets);
+                for (index, Grant { bucket_ref, prefix, access }) in grants.iter().enumerate() {
+                    check_prefix(prefix)
+                        .map_err(|problem| invalid(&format!("spec.grants[{index}].prefix"), problem))?;
+                    let bucket = resolver
+                        .external_name(&format!("spec.grants[{index}].bucketRef"), buckets, bucket_ref)
+                        .await?;
+                    allowed.add(bucket, |bucket| grants::statements(&bucket, prefix, *access));
                 }
-                all(resolved)?.into_iter().flatten().collect()
+                Ok(allowed)
             }
-            _ => return Err(invalid("spec", "set either grants or document")),
-        };
-        let document = Document::new(&mark(&Key::of(&self.metadata)), statements);
-        if document.statements.is_empty() || document.to_string().len() > MOST_BYTES {
-            return Err(invalid(
-                "spec",
-                "MinIO takes a policy of one statement to 20 KiB; split it, or fill it in",
-            ));
+            _ => Err(invalid("spec", "set either grants or document")),
         }
-        Ok(document)
     }
 
     async fn observe(site: &mut Site<'_>) -> Result<Option<Found<Document>>, Failure> {
@@ -78,15 +76,20 @@ impl Managed for AccessPolicy {
         Ok(found.map(|state| Found { owner: marked_owner(&state.id), state }))
     }
 
-    async fn create(site: &mut Site<'_>, wanted: &Document) -> Result<Document, Failure> {
-        put(site, wanted).await.map(|()| wanted.clone())
+    async fn create(site: &mut Site<'_>, allowed: &Allowed<Statement>) -> Result<Document, Failure> {
+        put(site, &grants::document(&mark(&site.identity.owner), allowed.given(&BTreeSet::new()))).await
     }
 
-    async fn update(site: &mut Site<'_>, wanted: &Document, found: Document) -> Result<Progress, Failure> {
-        if found != *wanted {
-            put(site, wanted).await?;
+    async fn update(
+        site: &mut Site<'_>,
+        allowed: &Allowed<Statement>,
+        found: Document,
+    ) -> Result<Progress, Failure> {
+        let wanted = grants::document(&mark(&site.identity.owner), allowed.given(&found.statements));
+        if found != wanted && site.recorded.respelling != respelling(&wanted, &found) {
+            put(site, &wanted).await?;
         }
-        Ok(Progress::Ready(format!("policy {} is as declared", site.identity.external_name)))
+        Ok(Progress::Ready(format!("policy {} is in force", site.identity.external_name)))
     }
 
     async fn delete(site: &mut Site<'_>) -> Result<(), Failure> {
@@ -94,12 +97,27 @@ impl Managed for AccessPolicy {
     }
 }
 
-async fn put(site: &Site<'_>, document: &Document) -> Result<(), Failure> {
+/// Returns it as it is stored.
+async fn put(site: &mut Site<'_>, document: &Document) -> Result<Document, Failure> {
+    let (client, name) = (&site.session.client, &site.identity.external_name);
+    if document.to_string().len() > MOST_BYTES {
+        return Err(invalid("spec", "MinIO takes a policy of at most 20 KiB; split it"));
+    }
     for bucket in BTreeSet::from_iter(document.statements.iter().flat_map(Statement::buckets)) {
         grants::check_is_held(site, bucket).await?;
     }
-    let written = site.session.client.put_policy(&site.identity.external_name, document).await;
-    written.map_err(|error| Failure::from(error).context("cannot write the policy"))
+    client
+        .put_policy(name, document)
+        .await
+        .map_err(|error| Failure::from(error).context("cannot write the policy"))?;
+    let stored = client.policy(name).await?.unwrap_or_else(|| document.clone());
+    site.recorded.respelling = respelling(document, &stored);
+    Ok(stored)
+}
+
+/// MinIO has its own way to write an address or a time in a condition.
+fn respelling(wanted: &Document, stored: &Document) -> Option<String> {
+    (wanted != stored).then(|| digest(format!("{wanted}{stored}")))
 }
 
 fn read(document: &Value) -> serde_json::Result<Document> {
@@ -109,23 +127,13 @@ fn read(document: &Value) -> serde_json::Result<Document> {
     }
 }
 
-async fn resolve_grant(
-    resolver: &Resolver<'_>,
-    field: &str,
-    grant: &Grant,
-) -> Result<Vec<Statement>, Failure> {
-    let Grant { bucket_ref, prefix, access } = grant;
-    // In a policy they would be wildcards and variables.
-    if prefix.contains(['*', '?', '$'])
+/// In a policy, these would be wildcards and variables.
+fn check_prefix(prefix: &str) -> Result<(), &'static str> {
+    match prefix.contains(['*', '?', '$'])
         || prefix.starts_with('/')
         || prefix.split('/').any(|part| part == "..")
     {
-        return Err(invalid(
-            &format!("{field}.prefix"),
-            "it is plain text, such as reports/; leave out *, ?, $, .. and a leading /",
-        ));
+        true => Err("it is plain text, such as reports/; leave out *, ?, $, .. and a leading /"),
+        false => Ok(()),
     }
-    let buckets = &resolver.contents.references.buckets;
-    let bucket = resolver.external_name(&format!("{field}.bucketRef"), buckets, bucket_ref).await?;
-    Ok(grants::statements(&bucket, prefix, *access))
 }

@@ -1,13 +1,13 @@
 //! Reads the other objects that one names. Their Secrets, and they, are always in its namespace.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use common::{
     api::{Key, Kind},
     cache::{Cache, Caches, Watch},
     objects::secret::{SecretValue, Secrets},
     process::Runtime,
-    reconcile::{Failure, Pass, Status},
+    reconcile::{Failure, Pass, Progress, Status},
 };
 use kube::core::{DynamicObject, ObjectMeta};
 
@@ -54,9 +54,7 @@ pub fn watched<M: Managed>(pass: &Pass, caches: &Caches<(), M>) -> Cache<M> {
             *object.status_mut() = object.status().filter(|status| status.is_ready()).map(|status| {
                 let mut ready =
                     ManagedStatus { external_name: status.external_name.clone(), ..ManagedStatus::default() };
-                ready
-                    .conditions()
-                    .conclude(&Ok(common::reconcile::Progress::Ready(String::new())), Default::default());
+                ready.conditions().conclude(&Ok(Progress::Ready(String::new())), Default::default());
                 ready
             });
         })
@@ -97,27 +95,64 @@ impl Resolver<'_> {
         field: &str,
         caches: &Caches<(), M>,
         reference: &LocalReference,
-    ) -> Result<String, Failure> {
+    ) -> Result<Result<String, Awaited>, Failure> {
         let key = self.key(&reference.name);
-        let blocked = |why: &str| {
-            Failure::blocked("ReferenceUnresolved", format!("{field}: {} {key} {why}", M::kind(&())))
+        let awaited = |name, why: &str| {
+            let failure =
+                Failure::blocked("ReferenceUnresolved", format!("{field}: {} {key} {why}", M::kind(&())));
+            Ok(Err(Awaited { name, failure }))
         };
-        let found: Arc<M> = watched(self.pass, caches)
-            .get(self.pass, &key)
-            .await?
-            .ok_or_else(|| blocked("does not exist; create it"))?;
-        // A status may be edited, so the name comes from the spec.
-        let name = found
-            .external_name()
-            .ok()
-            .filter(|name| found.status().is_some_and(|ready| ready.external_name == *name));
+        let Some(found) = watched(self.pass, caches).get(self.pass, &key).await? else {
+            return awaited(Some(M::default_name(&key)), "does not exist; create it");
+        };
         if tenant_of(found.meta(), found.management()) != *self.tenant {
-            Err(blocked("is in another Tenant"))
-        } else if found.meta().deletion_timestamp.is_some() {
-            Err(blocked("is being deleted"))
-        } else {
-            name.ok_or_else(|| blocked("is not ready"))
+            return awaited(None, "is in another Tenant");
         }
+        // A status may be edited, so the name comes from the spec.
+        match found.external_name().ok() {
+            name if found.meta().deletion_timestamp.is_some() => awaited(name, "is being deleted"),
+            Some(name) if found.status().is_some_and(|ready| ready.external_name == name) => Ok(Ok(name)),
+            name => awaited(name, "is not ready"),
+        }
+    }
+}
+
+/// A reference that does not resolve.
+pub struct Awaited {
+    /// What it would most likely come to.
+    name: Option<String>,
+    pub failure: Failure,
+}
+
+/// What a list of references allows. One that does not resolve gives nothing new, and must
+/// neither take away what it gave nor hold up the removal of another.
+pub struct Allowed<T> {
+    resolved: BTreeSet<T>,
+    awaited: BTreeSet<T>,
+    failures: Vec<Failure>,
+}
+
+impl<T: Ord + Clone> Allowed<T> {
+    pub fn new(resolved: impl IntoIterator<Item = T>) -> Self {
+        Self { resolved: resolved.into_iter().collect(), awaited: BTreeSet::new(), failures: Vec::new() }
+    }
+
+    pub fn add(&mut self, reference: Result<String, Awaited>, allows: impl Fn(String) -> Vec<T>) {
+        match reference {
+            Ok(name) => self.resolved.extend(allows(name)),
+            Err(Awaited { name, failure }) => {
+                self.awaited.extend(name.into_iter().flat_map(allows));
+                self.failures.push(failure);
+            }
+        }
+    }
+
+    pub fn check_resolved(&self) -> Result<(), Failure> {
+        Failure::worst(self.failures.iter().cloned())
+    }
+
+    pub fn given(&self, held: &BTreeSet<T>) -> BTreeSet<T> {
+        &self.resolved | &(&self.awaited & held)
     }
 }
 
@@ -125,9 +160,4 @@ impl Resolver<'_> {
 pub fn both<A, B>(a: Result<A, Failure>, b: Result<B, Failure>) -> Result<(A, B), Failure> {
     Failure::worst(a.as_ref().err().into_iter().chain(b.as_ref().err()).cloned())?;
     Ok((a?, b?))
-}
-
-pub fn all<T>(results: Vec<Result<T, Failure>>) -> Result<Vec<T>, Failure> {
-    Failure::worst(results.iter().filter_map(|result| result.as_ref().err()).cloned())?;
-    results.into_iter().collect()
 }

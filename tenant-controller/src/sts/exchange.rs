@@ -6,7 +6,7 @@ use common::{
     cache::Cache,
     reconcile::{Failure, Pass},
 };
-use tracing::debug;
+use tracing::warn;
 
 use super::{
     PolicyBinding, narrowing,
@@ -84,6 +84,6 @@ impl Exchange {
 /// The cause is for the log. The caller may not be anybody yet.
 fn internal(cause: impl Into<Failure>) -> Refusal {
     let failure = cause.into();
-    debug!(reason = failure.reason, "an STS request failed: {failure}");
+    warn!(reason = failure.reason, "an STS request failed: {failure}");
     Code::InternalError.because(format!("{}; try again", failure.reason))
 }

@@ -17,8 +17,8 @@ use common::{
 };
 use k8s_openapi::api::authentication::v1::TokenReview;
 
-pub use self::binding::PolicyBinding;
 use self::{binding::Bindings, certificate::Renewal, exchange::Exchange, server::Server};
+pub use self::{binding::PolicyBinding, server::REQUESTS};
 use crate::{sessions::Sessions, settings::Settings, signer::Signer};
 
 const SECRET: &str = "sts-tls";
@@ -78,6 +78,6 @@ pub fn register(
     }
     runtime.require(Permission::on(&Kind::of::<TokenReview>()), &[Verb::Create]);
     let exchange = Exchange { sessions: sessions.clone(), bindings: runtime.cache(Watch::all()) };
-    let (address, metrics) = (flags.sts_addr, runtime.object_metrics(&[&server::REQUESTS])?);
+    let (address, metrics) = (flags.sts_addr, runtime.object_metrics(&[&REQUESTS])?);
     runtime.serve(|passes| Server::new(passes, exchange, secrets, secret, metrics).run(address))
 }

@@ -38,7 +38,7 @@ use common::{
 };
 use parking_lot::Mutex;
 
-pub use self::report::legacy_state;
+pub use self::report::{GAUGES, legacy_state};
 use self::{
     deploy::Deployment,
     health::{Health, Servers},
@@ -89,7 +89,7 @@ impl Tenants {
         Ok(Self {
             cluster,
             signer: Signer::new(runtime, settings.signer()),
-            gauges: runtime.object_metrics(&report::GAUGES)?,
+            gauges: runtime.object_metrics(&GAUGES)?,
             whole_since: Mutex::default(),
             old_operator,
             settings,

@@ -19,11 +19,13 @@ pub struct Watches {
     kinds: Arc<Kinds>,
     namespaces: Caches<(), Namespace>,
     objects: Caches<Kind, DynamicObject>,
+    /// None means all, whichever namespaces the policies themselves are served in.
+    managed_namespaces: Vec<String>,
 }
 
 impl Watches {
-    pub fn new(runtime: &Runtime, kinds: Arc<Kinds>) -> Self {
-        Self { kinds, namespaces: runtime.caches(), objects: runtime.caches() }
+    pub fn new(runtime: &Runtime, kinds: Arc<Kinds>, managed_namespaces: Vec<String>) -> Self {
+        Self { kinds, managed_namespaces, namespaces: runtime.caches(), objects: runtime.caches() }
     }
 }
 
@@ -81,8 +83,7 @@ impl Live<'_> {
 
     /// It starts a watch, so call it only once the policy has been allowed to read the kind.
     pub fn cache(&self, kind: &Kind) -> Cache<DynamicObject> {
-        // A policy may manage objects in any namespace, whichever namespaces its own kind is served in.
-        let watch = || Watch::discovered(kind.clone()).namespaces([]);
+        let watch = || Watch::discovered(kind.clone()).namespaces(self.watches.managed_namespaces.clone());
         if self.is_watched && kind.watchable {
             self.watches.objects.get(&self.pass, kind.clone(), watch)
         } else {

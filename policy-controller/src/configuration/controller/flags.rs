@@ -25,6 +25,16 @@ pub struct PolicyFlags {
     #[arg(long, env = "WATCH_NAMESPACE", value_name = "NAME", value_parser = common::process::namespace)]
     watch_namespace: Option<String>,
 
+    /// Namespace whose objects policies can watch; repeatable [default: all]
+    #[arg(
+        long = "managed-namespace",
+        env = "BALLAST_MANAGED_NAMESPACE",
+        value_name = "NAME",
+        value_delimiter = ','
+    )]
+    #[arg(value_parser = common::process::namespace)]
+    pub(super) managed_namespaces: Vec<String>,
+
     /// The controller's own Deployment, on which trigger-uninstall sets its annotation
     #[arg(long, env = "OPERATOR_NAME", value_name = "NAME")]
     pub(super) deployment_name: Option<String>,

@@ -22,8 +22,8 @@ use k8s_openapi::api::core::v1::Event;
 use kube::core::ObjectMeta;
 use parking_lot::Mutex;
 
-pub use self::flags::PolicyFlags;
 use self::schedule::Due;
+pub use self::{flags::PolicyFlags, metrics::ALL as METRICS};
 use super::{
     api::{Compliance, ConfigurationPolicy, Interval, PolicyStatus, Pruning, Remediation},
     cluster::{Cluster, Live, Watches},
@@ -56,10 +56,10 @@ pub fn register(runtime: &mut Runtime, flags: &PolicyFlags, kinds: Arc<Kinds>) -
     let reconciler = Policies {
         trusted_namespaces: flags.trusted_namespaces(runtime.own_namespace()),
         settings: flags.settings.clone(),
-        watches: Watches::new(runtime, kinds),
+        watches: Watches::new(runtime, kinds, flags.managed_namespaces.clone()),
         records: Records::new(runtime),
         uninstalling: flags.deployment_name.as_deref().map(|name| Uninstalling::new(runtime, name)),
-        metrics: runtime.object_metrics(&metrics::ALL)?,
+        metrics: runtime.object_metrics(&METRICS)?,
         fights: Fights::default(),
         memories: Mutex::default(),
     };

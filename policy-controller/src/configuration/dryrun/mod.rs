@@ -70,8 +70,10 @@ impl DryRun {
         let mut results = Vec::new();
         if self.from_cluster {
             let mut runtime = Runtime::connect(binary, &self.connection.clone().into()).await?;
-            let (watches, own) =
-                (Watches::new(&runtime, Kinds::new(&runtime).into()), runtime.one_pass().await?());
+            let (watches, own) = (
+                Watches::new(&runtime, Kinds::new(&runtime).into(), Vec::new()),
+                runtime.one_pass().await?(),
+            );
             let cluster =
                 Cluster::Live(Live { pass: own.clone(), own: &own, watches: &watches, is_watched: false });
             for policy in policies {

@@ -96,6 +96,9 @@ pub struct AtProvider {
     /// Of a Bucket, in bytes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quota: Option<i64>,
+    /// Of an AccessPolicy that MinIO spells differently: a digest of both spellings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub respelling: Option<String>,
     /// Of an AccessKey: the Secret that was last written for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub connection_secret: Option<String>,
@@ -108,6 +111,9 @@ pub struct AtProvider {
     /// When that was, until the servers have loaded it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target_written_at: Option<Time>,
+    /// How often that version has been written again because the servers started without it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_rewrites: Option<i32>,
 }
 
 impl ManagedStatus {

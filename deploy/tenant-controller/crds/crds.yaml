@@ -6004,6 +6004,17 @@ spec:
                     format: int64
                     nullable: true
                     type: integer
+                  respelling:
+                    description: "Of an AccessPolicy that MinIO spells differently: a digest of both spellings."
+                    nullable: true
+                    type: string
+                  targetRewrites:
+                    description: >-
+                      How often that version has been written again because the servers started
+                      without it.
+                    format: int32
+                    nullable: true
+                    type: integer
                   targetVersion:
                     description: "Of a BucketNotification: the URL and the version of the Secret that its target was last written from."
                     nullable: true
@@ -6214,6 +6225,17 @@ spec:
                   quota:
                     description: Of a Bucket, in bytes.
                     format: int64
+                    nullable: true
+                    type: integer
+                  respelling:
+                    description: "Of an AccessPolicy that MinIO spells differently: a digest of both spellings."
+                    nullable: true
+                    type: string
+                  targetRewrites:
+                    description: >-
+                      How often that version has been written again because the servers started
+                      without it.
+                    format: int32
                     nullable: true
                     type: integer
                   targetVersion:
@@ -6433,6 +6455,17 @@ spec:
                   quota:
                     description: Of a Bucket, in bytes.
                     format: int64
+                    nullable: true
+                    type: integer
+                  respelling:
+                    description: "Of an AccessPolicy that MinIO spells differently: a digest of both spellings."
+                    nullable: true
+                    type: string
+                  targetRewrites:
+                    description: >-
+                      How often that version has been written again because the servers started
+                      without it.
+                    format: int32
                     nullable: true
                     type: integer
                   targetVersion:
@@ -6659,6 +6692,17 @@ spec:
                   quota:
                     description: Of a Bucket, in bytes.
                     format: int64
+                    nullable: true
+                    type: integer
+                  respelling:
+                    description: "Of an AccessPolicy that MinIO spells differently: a digest of both spellings."
+                    nullable: true
+                    type: string
+                  targetRewrites:
+                    description: >-
+                      How often that version has been written again because the servers started
+                      without it.
+                    format: int32
                     nullable: true
                     type: integer
                   targetVersion:

@@ -1,0 +1,10 @@
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: cert-manager-sync
+  namespace: ballast-system
+spec:
+  schedule: "*/10 * * * *"
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec: {}

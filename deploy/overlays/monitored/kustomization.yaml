@@ -1,0 +1,7 @@
+# The suite, for a cluster with the Prometheus Operator.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../suite
+components:
+  - ../../components/monitoring
