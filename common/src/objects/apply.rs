@@ -6,6 +6,7 @@
 //!
 //! A new object is sent as a plain create, which costs the server a third less. An apply cannot
 //! remove what a create has set, so those fields are taken over when the plan first changes shape.
+//! Until then a new value is a merge patch, which is cheaper too.
 
 use std::sync::Arc;
 
@@ -170,13 +171,34 @@ async fn update<K: Cached + Serialize>(
     }
     if !drift::contains(&found, &wanted) {
         debug!(kind = cache.kind().name(), name = %key, "updating");
-        planned.meta_mut().resource_version = applied.object.resource_version();
-        applied = Applied { object: write::server_side(pass, cache, &key, &planned).await?, written: true };
+        let live = applied.object.meta();
+        let has_its_first_shape = annotation(live, CREATED_AS) == Some(&shape(&planned)?);
+        let object = if has_its_first_shape && take_out_lists(&mut wanted, &found) {
+            write::merge(pass, cache, live, wanted).await?
+        } else {
+            planned.meta_mut().resource_version = live.resource_version.clone();
+            write::server_side(pass, cache, &key, &planned).await?
+        };
+        applied = Applied { object, written: true };
     }
     if applied.written {
         pass.note_rewrite();
     }
     Ok(applied)
+}
+
+/// Returns whether they all hold. A merge patch would replace one whole, with others' items in it.
+fn take_out_lists(wanted: &mut Value, found: &Value) -> bool {
+    let mut all_hold = true;
+    wanted.as_object_mut().into_iter().for_each(|fields| {
+        fields.retain(|key, field| {
+            let found = found.get(key).unwrap_or(&Value::Null);
+            all_hold &=
+                if field.is_array() { drift::contains(found, field) } else { take_out_lists(field, found) };
+            !field.is_array()
+        })
+    });
+    all_hold
 }
 
 fn generation(meta: &ObjectMeta) -> Option<String> {

@@ -177,7 +177,7 @@ impl<R: Reconciler> Task for Driver<R> {
             memory.unsaved = Some(Box::new((meta.uid, status)));
             return outcome.map(drop);
         }
-        self.report(pass, &meta, stored, status, &outcome, memory).await?;
+        Box::pin(self.report(pass, &meta, stored, status, &outcome, memory)).await?;
         outcome.map(drop)
     }
 }

@@ -143,7 +143,7 @@ impl<M: Managed> Reconciler for Manager<M> {
         let resolver = Resolver { pass, contents: &self.0, object: object.meta(), tenant: &key };
         let inputs = match object.management().management_policy {
             ManagementPolicy::Observe => Ok(None),
-            _ => object.resolve(&resolver).await.map(Some),
+            _ => Box::pin(object.resolve(&resolver)).await.map(Some),
         };
         let reached = self.reach(pass, object, &key).await;
         if let Err(failure) = &reached {
@@ -163,7 +163,8 @@ impl<M: Managed> Reconciler for Manager<M> {
         let _turn = session.state.turns.acquire().await;
         let _alone = session.state.lock(format!("{} {external_name}", M::kind(&()))).await;
         let mut site = self.site(pass, object, &tenant, &session, external_name, status);
-        let outcome = self.converge(&mut site, object, inputs.as_ref(), status).await;
+        // Boxed, so that the many passes that wait for their turn stay small.
+        let outcome = Box::pin(self.converge(&mut site, object, inputs.as_ref(), status)).await;
         if status.at_provider.is_some() {
             status.at_provider = Some(site.recorded);
         }
@@ -197,7 +198,7 @@ impl<M: Managed> Reconciler for Manager<M> {
             )
             .await
         };
-        match deleted.await {
+        match Box::pin(deleted).await {
             Ok(()) => released,
             // As far as it knows it made nothing. If it did make a key, that is revoked later.
             Err(failure)
