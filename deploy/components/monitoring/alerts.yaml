@@ -28,7 +28,7 @@ spec:
             runbook_url: docs/monitoring.md#ballastcontrollerstalled
         - alert: BallastObjectsFailing
           expr: >-
-            sum by (job, kind, reason) (ballast_failing_objects{kind!~"(Cluster)?SecurityIntentBinding", reason!="NonCompliant"}) > 0
+            sum by (job, kind, reason) (ballast_failing_objects{kind!~"(Cluster)?SecurityIntentBinding|FlagBundle", reason!="NonCompliant"}) > 0
           for: 15m
           labels: {severity: warning}
           annotations:
@@ -68,8 +68,9 @@ spec:
             runbook_url: docs/monitoring.md#ballastbundleexpiring
         - alert: BallastBundleStale
           expr: >-
-            max by (bundle) (ballast_trust_copies{state="stale"}) > 0
-            or min by (bundle) (ballast_trust_source_up) == 0
+            (max by (bundle) (ballast_trust_copies{state="stale"}) > 0
+            or min by (bundle) (ballast_trust_source_up) == 0)
+            and count by (bundle) (ballast_trust_certificate_expiry_timestamp_seconds)
           for: 15m
           labels: {severity: warning}
           annotations:

@@ -5,6 +5,7 @@ metadata:
   namespace: ballast-system
 spec:
   activeDeadlineSeconds: 600
+  ttlSecondsAfterFinished: 3600
   podFailurePolicy:
     rules:
       # Wrong usage, a bad source or drift: a retry cannot help.

@@ -1,10 +1,6 @@
-# policy-controller, for ConfigurationPolicies alone. Set WATCH_NAMESPACE to the old controller's.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - ../../policy-controller
-patches:
-  - target: {kind: Deployment}
-    patch: |-
-      - {op: add, path: /spec/template/spec/containers/0/env/-, value: {name: BALLAST_ONLY, value: configuration-policies}}
-      - {op: add, path: /spec/template/spec/containers/0/env/-, value: {name: WATCH_NAMESPACE, value: local-cluster}}
+components:
+  - ../../components/takeover-config-policy-controller

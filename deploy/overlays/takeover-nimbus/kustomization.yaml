@@ -1,13 +1,6 @@
-# policy-controller, for intents alone, and without the wide rights of ConfigurationPolicies.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - ../../policy-controller
-patches:
-  - target: {kind: Deployment}
-    patch: |-
-      - {op: add, path: /spec/template/spec/containers/0/env/-, value: {name: BALLAST_ONLY, value: intents}}
-  - patch: |-
-      {$patch: delete, apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: ballast-policy-controller-managed-objects}}
-  - patch: |-
-      {$patch: delete, apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: ballast-policy-controller-managed-objects}}
+components:
+  - ../../components/takeover-nimbus

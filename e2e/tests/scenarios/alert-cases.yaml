@@ -83,6 +83,9 @@ tests:
       - {series: 'ballast_trust_copies{bundle="a",state="stale"}', values: 2x30}
       - {series: 'ballast_trust_copies{bundle="b",state="current"}', values: 2x30}
       - {series: 'ballast_trust_source_up{bundle="b"}', values: 1x30}
+      - {series: 'ballast_trust_source_up{bundle="never-filled"}', values: 0x30}
+      - {series: 'ballast_trust_certificate_expiry_timestamp_seconds{bundle="a"}', values: 9000000x30}
+      - {series: 'ballast_trust_certificate_expiry_timestamp_seconds{bundle="b"}', values: 9000000x30}
     alert_rule_test:
       - {alertname: BallastBundleStale, eval_time: 10m}
       - alertname: BallastBundleStale

@@ -16,7 +16,7 @@ use e2e::{
 };
 use serde_json::{Value, json};
 
-use crate::tenants::create;
+use crate::{takeover::run_from_the_guide, tenants::create};
 
 crate::scenarios! {
     Pods the_suite_is_installed_upgraded_and_removed_and_no_data_is_lost,
@@ -158,8 +158,11 @@ fn the_sidecars_the_job_and_the_shards_do_their_work(world: &mut World) -> Resul
 fn one_namespace_needs_no_rights_in_any_other(world: &mut World) -> Result<()> {
     prepare(world)?;
     world.create_namespaces(&["storage"])?;
-    kubectl(world, "apply -k deploy/overlays/one-namespace")?;
-    wait_rolled_out(world, "storage")?;
+    install(world, "overlays/one-namespace")?;
+    kubectl(
+        world,
+        "-n storage create rolebinding policies --clusterrole=edit --serviceaccount=storage:ballast-policy",
+    )?;
     add_storage(world)?;
     give_work(world, "storage", "confined", "a")?;
     world.apply_all(&[
@@ -168,12 +171,14 @@ fn one_namespace_needs_no_rights_in_any_other(world: &mut World) -> Result<()> {
     ])?;
     world.wait_ready("SecurityIntentBinding", "storage/web")?;
     for account in e2e::world::BINARIES {
-        let refusal =
-            kubectl(world, &format!("--as=system:serviceaccount:storage:{account} -n default get secrets"))
-                .unwrap_err();
+        let refusal = kubectl(
+            world,
+            &format!("--as=system:serviceaccount:ballast-system:{account} -n default get secrets"),
+        )
+        .unwrap_err();
         assert!(refusal.to_string().contains("forbidden"), "{refusal}");
     }
-    check_quiet(world, "storage")
+    check_quiet(world, SYSTEM_NAMESPACE)
 }
 
 fn each_takeover_overlay_starts_alone(world: &mut World) -> Result<()> {
@@ -185,6 +190,7 @@ fn each_takeover_overlay_starts_alone(world: &mut World) -> Result<()> {
     world.apply_all(example("intent")?.iter().chain(&example("trust-bundle")?).chain([&policy]))?;
 
     install(world, "overlays/takeover-minio-operator")?;
+    run_from_the_guide(world, "sts")?;
     until("STS answers at its old address", || {
         const HOST: &str = "sts.minio-operator.svc.cluster.local";
         let found = workspace::output(world.cluster.command("getent")?.args(["hosts", HOST]))?;
@@ -200,6 +206,8 @@ fn each_takeover_overlay_starts_alone(world: &mut World) -> Result<()> {
         Ok(reply.contains("MissingParameter"))
     })?;
     uninstall(world, "overlays/takeover-minio-operator")?;
+    run_from_the_guide(world, "back")?;
+    assert_eq!(world.get("Service", "minio-operator/sts")?["spec"]["selector"]["name"], "old");
 
     for (operator, kind, path) in [
         ("trust-manager", "TrustBundle", "company-roots"),

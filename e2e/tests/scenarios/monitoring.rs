@@ -124,7 +124,7 @@ fn prometheus_scrapes_all_three_and_answers_every_query(world: &mut World) -> Re
             items(&pending["alerts"]).iter().map(|alert| text(&alert["labels"]["alertname"])).collect();
         ensure!(
             pending.is_superset(&["BallastIntentNotEnforced", "BallastPolicyViolated"].into())
-                && !pending.contains("BallastControllerDown"),
+                && pending.is_disjoint(&["BallastControllerDown", "BallastBundleStale"].into()),
             "{pending:?}"
         );
         Ok(())

@@ -137,13 +137,7 @@ fn the_guide_retires_the_old_operator_and_keeps_what_matters(world: &mut World) 
         world.patch("Secret", &format!("minio-operator/{name}"), owned.clone())?;
     }
 
-    let guide = workspace::read("docs/takeover.md")?;
-    let (commands, _) = guide
-        .split_once("```sh retire\n")
-        .and_then(|(_, rest)| rest.split_once("```"))
-        .context("the guide has no such step")?;
-    let mut shell: Command = world.cluster.command("/bin/sh")?;
-    output(shell.env("KUBECONFIG", world.cluster.kubeconfig()).args(["-ec", commands]))?;
+    run_from_the_guide(world, "retire")?;
     // With the witness gone, the garbage collector has dealt with the Deployment.
     world.wait_gone("Secret", "minio-operator/witness")?;
     let left: Vec<_> = ["Secret", "Service"]
@@ -155,4 +149,14 @@ fn the_guide_retires_the_old_operator_and_keeps_what_matters(world: &mut World) 
         ["sts-tls", "sts"]
     );
     world.wait_reason("Tenant", TENANT, "WaitingForServers").map(drop)
+}
+
+pub fn run_from_the_guide(world: &World, step: &str) -> Result<()> {
+    let guide = workspace::read("docs/takeover.md")?;
+    let (commands, _) = guide
+        .split_once(&format!("```sh {step}\n"))
+        .and_then(|(_, rest)| rest.split_once("```"))
+        .context("the guide has no such step")?;
+    let mut shell: Command = world.cluster.command("/bin/sh")?;
+    output(shell.env("KUBECONFIG", world.cluster.kubeconfig()).args(["-ec", commands])).map(drop)
 }
