@@ -26,8 +26,9 @@ pub enum InvalidSelection {
     Label(String),
     #[error("{0:?} is not a valid label selector operator")]
     Operator(String),
-    #[error("the operator for {0:?} is In or NotIn, so its values set can't be empty")]
-    NoValues(String),
+    /// In Kubernetes' own words, which tools match on.
+    #[error("values: Invalid value: null: for 'in', 'notin' operators, values set can't be empty")]
+    NoValues,
     #[error(transparent)]
     Labels(#[from] ParseExpressionError),
 }
@@ -72,11 +73,11 @@ pub fn label_selector(labels: LabelSelector) -> Result<Selector, InvalidSelectio
     if let Some(unknown) = expressions.clone().find(|each| !is_known(&each.operator)) {
         return Err(InvalidSelection::Operator(unknown.operator.clone()));
     }
-    let lacks_values = |each: &&LabelSelectorRequirement| {
+    let lacks_values = |each: &LabelSelectorRequirement| {
         each.operator.ends_with("In") && each.values.as_ref().is_none_or(Vec::is_empty)
     };
-    if let Some(each) = expressions.clone().find(lacks_values) {
-        return Err(InvalidSelection::NoValues(each.key.clone()));
+    if expressions.clone().any(lacks_values) {
+        return Err(InvalidSelection::NoValues);
     }
     let in_expressions = expressions.flat_map(|each| {
         each.values.iter().flatten().map(String::as_str).chain([""]).map(|value| (&each.key, value))
@@ -122,7 +123,7 @@ mod tests {
         let all =
             LabelSelectorRequirement { key: "a".into(), operator: "NotIn".into(), values: Some(Vec::new()) };
         let labels = LabelSelector { match_expressions: Some(vec![all]), match_labels: None };
-        assert!(matches!(label_selector(labels), Err(InvalidSelection::NoValues(_))));
+        assert!(matches!(label_selector(labels), Err(InvalidSelection::NoValues)));
     }
 
     #[test]
