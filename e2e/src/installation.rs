@@ -59,7 +59,12 @@ pub fn check_quiet(world: &World, namespace: &str) -> Result<()> {
     for pod in controllers(world, namespace)? {
         let has_restarted =
             items(&pod["status"]["containerStatuses"]).iter().any(|container| container["restartCount"] != 0);
-        ensure!(!has_restarted, "{} has restarted", text(&pod["metadata"]["name"]));
+        let name = text(&pod["metadata"]["name"]);
+        let before = || {
+            kubectl(world, &format!("-n {namespace} logs --previous --all-containers {name}"))
+                .unwrap_or_default()
+        };
+        ensure!(!has_restarted, "{name} has restarted: {}\n{}", pod["status"]["containerStatuses"], before());
     }
     Ok(())
 }

@@ -44,6 +44,8 @@ pub struct Runtime {
     own_namespace: String,
     server: ApiServer,
     needs: Needs,
+    /// A kind that `--shard-selector` applies to, and where it may be listed.
+    sharded: Option<(Kind, Option<String>)>,
     feeds: Vec<BoxFuture<'static, ()>>,
     loaded: Vec<BoxFuture<'static, ()>>,
     workers: Vec<BoxFuture<'static, ()>>,
@@ -63,6 +65,7 @@ impl Runtime {
             own_namespace,
             server,
             needs: Needs::default(),
+            sharded: None,
             feeds: Vec::new(),
             loaded: Vec::new(),
             workers: Vec::new(),
@@ -132,6 +135,8 @@ impl Runtime {
     /// A cache of the objects that are this instance's to serve, by `--shard-selector`.
     pub fn shard<K: Cached>(&mut self, mut watch: Watch<K>) -> Cache<K> {
         watch.labels.clone_from(&self.flags.shard_selector);
+        watch.namespaces.get_or_insert_with(|| self.flags.namespaces.clone());
+        self.sharded = Some((watch.kind.clone(), watch.scopes().pop().flatten()));
         self.cache(watch)
     }
 
@@ -273,13 +278,11 @@ impl Runtime {
 
     /// The server is the judge of a selector's syntax, and checks it on any list.
     async fn check_shard_selector(&self) -> anyhow::Result<()> {
-        let (Some(selector), Some(kind)) =
-            (&self.flags.shard_selector, self.needs.kinds.iter().find(|kind| kind.namespaced))
-        else {
+        let (Some(selector), Some((kind, scope))) = (&self.flags.shard_selector, &self.sharded) else {
             return Ok(());
         };
         let params = kube::core::params::ListParams::default().labels(selector).limit(1);
-        let request = kind.requests(self.flags.namespaces.first().map(String::as_str)).list_metadata(&params);
+        let request = kind.requests(scope.as_deref()).list_metadata(&params);
         match self.server.send(Verb::List, request).await {
             Err(ApiError::Refused(cause)) => {
                 anyhow::bail!("--shard-selector {selector:?} is not valid: {cause}")

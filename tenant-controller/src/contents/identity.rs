@@ -61,3 +61,16 @@ pub fn mark(owner: &Key) -> String {
 pub fn marked_owner(mark: &str) -> Option<Key> {
     mark.strip_prefix("ballast.dev:")?.parse().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Tenants hold these, so no release may change them.
+    #[test]
+    fn names_and_marks_keep_their_first_form() {
+        let key = Key::new("storage", "uploader");
+        assert_eq!(generated_name(&key), "ballast-49a25f9feefaffec-ff3fba5d1bf11971");
+        assert_eq!(marked_owner("ballast.dev:storage/uploader"), Some(key));
+    }
+}

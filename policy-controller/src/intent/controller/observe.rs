@@ -19,7 +19,7 @@ use crate::intent::{
     api::GoodIntent,
     bound::{Binding, Bound, Selectors},
     catalog::Measure,
-    engines::{Engine, PatchData, ScanEnvironment, kubearmor, network},
+    engines::{Engine, PatchData, ScanEnvironment, k8tls, kubearmor, network},
     plan::{Namespace, Observed},
     selector::NAME_LABEL,
 };
@@ -75,7 +75,7 @@ impl Cluster {
                 _ => BTreeMap::new(),
             },
             patches: PatchData::read(&self.own_namespace, patches.as_deref()),
-            scan: if scans && engines.iter().any(|engine| engine.name == "k8tls") {
+            scan: if scans && engines.iter().any(|engine| engine.name == k8tls::ENGINE.name) {
                 self.scan_environment(pass).await?
             } else {
                 ScanEnvironment::default()
@@ -131,6 +131,15 @@ impl Cluster {
         if !self.has_namespace(pass, NAMESPACE).await? {
             return Ok(ScanEnvironment { missing: vec![format!("the namespace {NAMESPACE}")] });
         }
+        let no_rights = || ScanEnvironment {
+            missing: vec![format!("rights in {NAMESPACE}, as deploy/policy-controller/k8tls grants them")],
+        };
+        // Each watch finds out for itself that the rights have come.
+        for kind in k8tls::ENGINE.kinds {
+            if self.generated(pass, kind).readable().await.is_err() {
+                return Ok(no_rights());
+            }
+        }
         let mut missing = Vec::new();
         for (kind, name) in ScanEnvironment::NEEDS {
             let (key, kind) = (
@@ -140,17 +149,10 @@ impl Cluster {
             let cache = self.metadata.get(pass, kind.clone(), || {
                 Watch::metadata_of(kind.clone()).namespaces([NAMESPACE.to_owned()])
             });
-            match cache.readable().await {
-                Ok(()) => missing
-                    .extend(cache.get(pass, &key).await?.is_none().then(|| format!("{} {key}", kind.name()))),
-                Err(_) => {
-                    return Ok(ScanEnvironment {
-                        missing: vec![format!(
-                            "rights in {NAMESPACE}, as deploy/policy-controller/k8tls grants them"
-                        )],
-                    });
-                }
+            if cache.readable().await.is_err() {
+                return Ok(no_rights());
             }
+            missing.extend(cache.get(pass, &key).await?.is_none().then(|| format!("{} {key}", kind.name())));
         }
         Ok(ScanEnvironment { missing })
     }

@@ -1,7 +1,7 @@
 //! What enforces a measure. Each goes to the first engine that is there and can take it.
 
 mod admission;
-mod k8tls;
+pub mod k8tls;
 pub mod kubearmor;
 mod kyverno;
 pub mod network;
