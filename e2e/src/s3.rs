@@ -27,6 +27,12 @@ impl<'a> S3<'a> {
         Ok(Self { cluster, url, trusted: cluster.state.write(&format!("mc/{}.crt", fastrand::u64(..)), ca)? })
     }
 
+    /// Bypasses the Service, for one pod of the tenant `default/main`.
+    pub fn at_server(&self, pod: &str) -> Self {
+        let url = self.url.replace("@minio.default.svc.cluster.local", &format!("@{pod}.main-hl.default.svc.cluster.local:9000"));
+        Self { cluster: self.cluster, url, trusted: self.trusted.clone() }
+    }
+
     /// Knows nothing but what an AccessKey's Secret holds.
     pub fn from_secret(cluster: &'a Cluster, secret: &Value) -> Result<Self> {
         let value = |key| secret_text(secret, key);

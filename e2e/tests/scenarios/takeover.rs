@@ -67,7 +67,10 @@ fn no_pod_restarts_until_the_tenant_changes(world: &mut World) -> Result<()> {
     }
     create_as_operator(world, &inherited)?;
     world.wait_until("StatefulSet", "default/main-a", |pool| pool["status"]["readyReplicas"] == 4)?;
-    eventually(|| s3(world)?.put("data", "first", "written first"))?;
+    // The operator's pods have no probes, so they are ready before they can take a write.
+    for server in pods(world)?.keys() {
+        eventually(|| s3(world)?.at_server(server).put("data", "first", "written first"))?;
+    }
     let (before, template) =
         (pods(world)?, world.get("StatefulSet", "default/main-a")?["spec"]["template"].take());
 

@@ -5,7 +5,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use e2e::{
     objects::{ROOT, pool, tenant},
     s3::S3,
@@ -14,6 +14,7 @@ use e2e::{
     workspace::output,
     world::{SECRET_MARKER, TENANTS, World},
 };
+use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::tenants::{TENANT, create};
@@ -100,7 +101,9 @@ pub fn roll_while_writing(world: &World, change: impl FnOnce() -> Result<()>) ->
             pod["metadata"]["deletionTimestamp"].is_null() && condition(pod, "Ready")["status"] == "True"
         };
         ensure!(servers.iter().filter(is_up).count() + 1 >= before.len(), "more than one server is down");
+        let began = Timestamp::now();
         s3.put("data", &format!("object-{index}"), &index.to_string())
+            .with_context(|| format!("the write that began at {began} failed at {}", Timestamp::now()))
     };
     let written = while_running(write, || change().and_then(|()| wait_replaced(world, &before)))?;
     assert!(written > 0);
