@@ -6,7 +6,7 @@ mod kinds;
 
 use std::{process::ExitCode, sync::Arc};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use clap::Parser;
 use common::{
     api::Kind,
@@ -104,9 +104,11 @@ async fn run(
     policies: &PolicyFlags,
 ) -> anyhow::Result<ExitCode> {
     let mut runtime = Runtime::connect(BINARY, &flags.cluster).await?;
-    let serves = async |kind| runtime.serves(&kind).await.context("cannot read the cluster's API");
-    let intents = only != Some(Api::ConfigurationPolicies) && serves(Kind::of::<SecurityIntent>()).await?;
-    let configuration = only != Some(Api::Intents) && serves(Kind::of::<ConfigurationPolicy>()).await?;
+
+    let intents =
+        only != Some(Api::ConfigurationPolicies) && runtime.serves(Kind::of::<SecurityIntent>()).await?;
+    let configuration =
+        only != Some(Api::Intents) && runtime.serves(Kind::of::<ConfigurationPolicy>()).await?;
     ensure!(
         intents || configuration,
         "the cluster serves neither SecurityIntent nor ConfigurationPolicy, or not the one of --only; \

@@ -2,7 +2,7 @@
 
 use std::{process::ExitCode, sync::Arc};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use clap::Args;
 use common::{
     api::{Key, Kind, Permission, Verb},
@@ -53,10 +53,10 @@ impl Run {
     pub async fn run(&self) -> anyhow::Result<ExitCode> {
         let Some(valid) = super::validated(&self.bundle) else { return Ok(super::USAGE.into()) };
         let mut runtime = Runtime::connect(BINARY, &self.process.cluster).await?;
-        let serves = async |kind| runtime.serves(&kind).await.context("cannot read the cluster's API");
-        let resources = self.only_trust_bundles || serves(Kind::of::<TrustBundle>()).await?;
-        let from_flags =
-            !self.only_trust_bundles && (self.bundle.is_explicit() || serves(Kind::of::<Tenant>()).await?);
+
+        let resources = self.only_trust_bundles || runtime.serves(Kind::of::<TrustBundle>()).await?;
+        let from_flags = !self.only_trust_bundles
+            && (self.bundle.is_explicit() || runtime.serves(Kind::of::<Tenant>()).await?);
         ensure!(
             resources || from_flags,
             "the cluster serves neither tenants.minio.min.io nor TrustBundle; run `tenant-controller crds | kubectl apply -f -` \

@@ -82,10 +82,16 @@ impl<K: Cached> Cache<K> {
             .into_iter()
             .enumerate()
             .map(|(index, namespace)| feed::Feed { cache: shared.clone(), index, namespace }.run());
+        let (count, watches) = (feeds.len() as i64, shared.server.metrics.watches.clone());
         let feeds = futures::future::join_all(feeds);
         let stop = CancellationToken::new();
         let cache = Self { shared, _stop_feeds: Arc::new(stop.clone().drop_guard()) };
-        (cache, async move { drop(stop.run_until_cancelled(feeds).await) })
+        let fill = async move {
+            watches.add(count);
+            stop.run_until_cancelled(feeds).await;
+            watches.sub(count);
+        };
+        (cache, fill)
     }
 
     /// Reads and writes as a cache does, but asks the server each time and wakes nobody.

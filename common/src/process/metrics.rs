@@ -3,9 +3,10 @@
 use std::{cell::RefCell, time::Duration};
 
 use prometheus::{
-    HistogramOpts, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
+    HistogramOpts, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, Opts, PullingGauge, Registry,
     core::{Collector, Desc},
 };
+use tokio::runtime::Handle;
 
 use super::Binary;
 use crate::reconcile::{Class, Failure};
@@ -22,6 +23,7 @@ pub(crate) struct Metrics {
     pub active_passes: IntGaugeVec,
     pub api_requests: IntCounterVec,
     pub leader: IntGauge,
+    pub watches: IntGauge,
 }
 
 impl Metrics {
@@ -37,6 +39,15 @@ impl Metrics {
         gauges("ballast_build_info", "Always 1, with the binary and its version.", &["binary", "version"])?
             .with_label_values(&[binary.name, binary.version])
             .set(1);
+        let tasks = || Handle::try_current().map_or(0, |tokio| tokio.metrics().num_alive_tasks()) as f64;
+        register(
+            &registry,
+            PullingGauge::new(
+                "ballast_tasks",
+                "Tasks that are alive, one for each connection among them.",
+                Box::new(tasks),
+            )?,
+        )?;
         let seconds = HistogramOpts::new("ballast_pass_duration_seconds", "How long passes take.")
             .buckets(vec![0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0]);
         Ok(Self {
@@ -62,6 +73,10 @@ impl Metrics {
             leader: register(
                 &registry,
                 IntGauge::new("ballast_leader", "1 while this replica does the work.")?,
+            )?,
+            watches: register(
+                &registry,
+                IntGauge::new("ballast_watches", "Watches that the caches keep open.")?,
             )?,
             descriptions: registry.1.take(),
             registry: registry.0,

@@ -25,8 +25,10 @@ use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 use super::{
-    Binary, ClusterFlags, Family, Metrics, ObjectMetrics, RunFlags, connect, lease::Election,
-    preflight::Needs, probes,
+    Binary, ClusterFlags, Family, Metrics, ObjectMetrics, RunFlags, connect,
+    lease::Election,
+    preflight::{self, Needs, UNREADABLE, patiently},
+    probes,
 };
 use crate::{
     api::{ApiError, ApiServer, Key, Kind, Permission, Verb},
@@ -91,14 +93,16 @@ impl Runtime {
     }
 
     /// Caches that start when a pass first needs them.
-    pub fn caches<I: Eq + std::hash::Hash, K: Cached>(&self) -> Caches<I, K> {
+    pub fn caches<I: Eq + std::hash::Hash + Send + 'static, K: Cached>(&self) -> Caches<I, K> {
         Caches::new(self.server.clone(), self.flags.namespaces.clone())
     }
 
     /// Such as `v1.34.3`.
-    pub async fn server_version(&self) -> Result<String, ApiError> {
-        let request = http::Request::get("/version").body(Vec::new()).map_err(request::Error::BuildRequest);
-        Ok(self.server.call::<version::Info>(Verb::Get, request).await?.git_version)
+    pub async fn server_version(&self) -> anyhow::Result<String> {
+        let request =
+            || http::Request::get("/version").body(Vec::new()).map_err(request::Error::BuildRequest);
+        let info = patiently(|| self.server.call::<version::Info>(Verb::Get, request())).await;
+        Ok(info.context(UNREADABLE)?.git_version)
     }
 
     /// Names the binary whose `crds` command installs a kind, if it is another.
@@ -106,13 +110,13 @@ impl Runtime {
         self.needs.crd_sources.insert(kind, binary);
     }
 
-    pub async fn serves(&self, kind: &Kind) -> Result<bool, ApiError> {
-        Ok(self.server.discover(&kind.resource.api_version, kind.name()).await?.is_some())
+    pub async fn serves(&self, kind: Kind) -> anyhow::Result<bool> {
+        preflight::is_served(&self.server, &kind).await
     }
 
     /// Every kind that the cluster serves, with the verbs that it allows.
-    pub async fn served_kinds(&self) -> Result<Vec<(Kind, Vec<String>)>, ApiError> {
-        self.server.discover_all().await
+    pub async fn served_kinds(&self) -> anyhow::Result<Vec<(Kind, Vec<String>)>> {
+        patiently(|| self.server.discover_all()).await.context(UNREADABLE)
     }
 
     /// A cache that is loaded before the process is ready.
@@ -282,8 +286,8 @@ impl Runtime {
             return Ok(());
         };
         let params = kube::core::params::ListParams::default().labels(selector).limit(1);
-        let request = kind.requests(scope.as_deref()).list_metadata(&params);
-        match self.server.send(Verb::List, request).await {
+        let requests = kind.requests(scope.as_deref());
+        match patiently(|| self.server.send(Verb::List, requests.list_metadata(&params))).await {
             Err(ApiError::Refused(cause)) => {
                 anyhow::bail!("--shard-selector {selector:?} is not valid: {cause}")
             }

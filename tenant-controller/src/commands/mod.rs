@@ -3,7 +3,6 @@ mod render;
 
 use std::{process::ExitCode, sync::Arc};
 
-use anyhow::Context;
 use common::{
     api::{Key, Kind, Permission, Verb},
     process::{RunFlags, Runtime},
@@ -28,7 +27,7 @@ pub async fn run(
     sts_flags: &StsFlags,
 ) -> anyhow::Result<ExitCode> {
     let mut runtime = Runtime::connect(BINARY, &flags.cluster).await?;
-    settings.adapt_to(&runtime.server_version().await.context("cannot read the cluster's API")?);
+    settings.adapt_to(&runtime.server_version().await?);
 
     runtime.require_where_served(
         Permission::on(&Kind::of::<Tenant>()).subresource("finalizers"),

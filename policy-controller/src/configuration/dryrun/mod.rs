@@ -231,7 +231,7 @@ fn name_of(Doomed { id, kind, .. }: Doomed) -> ObjectName {
 
 async fn generate(binary: Binary, connection: &Connection) -> Result<(String, ExitCode)> {
     let runtime = Runtime::connect(binary, &connection.clone().into()).await?;
-    let kinds = runtime.served_kinds().await.context("cannot read the cluster's API")?;
+    let kinds = runtime.served_kinds().await?;
     let mappings: Vec<_> = kinds.into_iter().map(Mapping::from).collect();
     Ok((to_yaml(&json!(mappings)), ExitCode::SUCCESS))
 }
