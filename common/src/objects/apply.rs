@@ -176,7 +176,9 @@ async fn update<K: Cached + Serialize>(
         let object = if has_its_first_shape && take_out_lists(&mut wanted, &found) {
             write::merge(pass, cache, live, wanted).await?
         } else {
-            planned.meta_mut().resource_version = live.resource_version.clone();
+            // Without the UID, an apply would bring back an object that only a late cache still shows.
+            let meta = planned.meta_mut();
+            (meta.uid, meta.resource_version) = (live.uid.clone(), live.resource_version.clone());
             write::server_side(pass, cache, &key, &planned).await?
         };
         applied = Applied { object, written: true };

@@ -142,7 +142,7 @@ pub async fn status<K: Cached>(
     set(pass, cache, object, Some("status"), "/status", status).await
 }
 
-/// A forced server-side apply. `body` carries its own resourceVersion.
+/// A forced server-side apply. `body` carries its own UID and resourceVersion.
 pub(super) async fn server_side<K: Cached>(
     pass: &Pass,
     cache: &Cache<K>,
