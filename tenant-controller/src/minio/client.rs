@@ -71,7 +71,7 @@ impl MinioError {
 impl From<MinioError> for Failure {
     fn from(error: MinioError) -> Self {
         match error {
-            MinioError::Answered { status: 400..500, .. } => {
+            MinioError::Answered { status: status @ 400..500, .. } if status != 408 && status != 429 => {
                 Self::new(Class::Refused, "RefusedByMinIO", error)
             }
             _ => Self::new(Class::Race, "Unreachable", error),

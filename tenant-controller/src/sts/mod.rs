@@ -6,6 +6,7 @@ mod exchange;
 mod narrowing;
 mod protocol;
 mod server;
+mod throttle;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
@@ -17,7 +18,7 @@ use common::{
 };
 use k8s_openapi::api::authentication::v1::TokenReview;
 
-use self::{binding::Bindings, certificate::Renewal, exchange::Exchange, server::Server};
+use self::{binding::Bindings, certificate::Renewal, exchange::Exchange, server::Server, throttle::Throttle};
 pub use self::{binding::PolicyBinding, server::REQUESTS};
 use crate::{sessions::Sessions, settings::Settings, signer::Signer};
 
@@ -33,6 +34,11 @@ pub struct StsFlags {
     /// Where to serve it
     #[arg(long, env = "BALLAST_STS_ADDR", value_name = "IP:PORT", default_value = "0.0.0.0:4223")]
     sts_addr: SocketAddr,
+
+    /// Requests that one client address may make in a second
+    #[arg(long, env = "BALLAST_STS_RATE_LIMIT", value_name = "N", default_value_t = 200)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    sts_rate_limit: u32,
 
     /// Namespace of the Service sts and the Secret sts-tls [default: --own-namespace]
     #[arg(long, env = "BALLAST_STS_NAMESPACE", value_name = "NAME", value_parser = common::process::namespace)]
@@ -79,5 +85,6 @@ pub fn register(
     runtime.require(Permission::on(&Kind::of::<TokenReview>()), &[Verb::Create]);
     let exchange = Exchange { sessions: sessions.clone(), bindings: runtime.cache(Watch::all()) };
     let (address, metrics) = (flags.sts_addr, runtime.object_metrics(&[&REQUESTS])?);
-    runtime.serve(|passes| Server::new(passes, exchange, secrets, secret, metrics).run(address))
+    let throttle = Throttle::new(flags.sts_rate_limit);
+    runtime.serve(|passes| Server::new(passes, exchange, secrets, secret, metrics, throttle).run(address))
 }

@@ -25,6 +25,7 @@ pub enum Code {
     InvalidIdentityToken,
     MalformedPolicyDocument,
     PackedPolicyTooLarge,
+    Throttling,
     InternalError,
 }
 
@@ -84,6 +85,7 @@ pub fn reply(outcome: &Result<TemporaryCredentials, Refusal>) -> (StatusCode, St
         Err(Refusal { code, message }) => {
             let (status, type_) = match code {
                 Code::AccessDenied => (StatusCode::FORBIDDEN, "Sender"),
+                Code::Throttling => (StatusCode::TOO_MANY_REQUESTS, "Sender"),
                 Code::InternalError => (StatusCode::INTERNAL_SERVER_ERROR, "Receiver"),
                 _ => (StatusCode::BAD_REQUEST, "Sender"),
             };
@@ -92,4 +94,21 @@ pub fn reply(outcome: &Result<TemporaryCredentials, Refusal>) -> (StatusCode, St
         }
     };
     (status, xml::write(root, &content).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_input_panics() {
+        let samples = [
+            r#"Version=2011-06-15&Action=AssumeRoleWithWebIdentity&WebIdentityToken=a.b&DurationSeconds=900&Policy={"Statement":[{"Effect":"Allow","Action":"s3:*","Resource":["arn:aws:s3:::a/%2A"],"Condition":{"Bool":{"a":[true,1]}}}]}"#,
+        ];
+        common::fuzz!(samples, |bytes| {
+            if let Ok(Request { policy: Some(policy), .. }) = Request::read("", bytes) {
+                drop(crate::sts::narrowing::session_policy(policy.statements.clone(), Some(policy)));
+            }
+        });
+    }
 }

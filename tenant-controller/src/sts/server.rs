@@ -1,6 +1,11 @@
 //! Serves HTTPS with whatever `sts-tls` holds now. Each connection is a task of its own.
 
-use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::Context;
 use common::{
@@ -37,6 +42,7 @@ use super::{
     certificate,
     exchange::Exchange,
     protocol::{self, Code, Request},
+    throttle::Throttle,
 };
 
 pub static REQUESTS: Family = Family {
@@ -58,6 +64,7 @@ pub struct Server {
     secret: Key,
     metrics: ObjectMetrics,
     identity: Mutex<Identity>,
+    throttle: Mutex<Throttle>,
 }
 
 /// The last pair that could be used, and the last version of the Secret that was tried.
@@ -74,8 +81,17 @@ impl Server {
         secrets: Cache<Secret>,
         secret: Key,
         metrics: ObjectMetrics,
+        throttle: Throttle,
     ) -> Arc<Self> {
-        Arc::new(Self { passes, exchange, secrets, secret, metrics, identity: Mutex::default() })
+        Arc::new(Self {
+            passes,
+            exchange,
+            secrets,
+            secret,
+            metrics,
+            identity: Mutex::default(),
+            throttle: throttle.into(),
+        })
     }
 
     pub async fn run(self: Arc<Self>, address: SocketAddr) {
@@ -98,8 +114,9 @@ impl Server {
     /// One request for each connection, so that an idle client holds no place.
     async fn serve(&self, stream: TcpStream) -> anyhow::Result<()> {
         stream.set_nodelay(true)?;
+        let client = stream.peer_addr()?.ip();
         let stream = timeout(HANDSHAKE_DEADLINE, self.acceptor().await?.accept(stream)).await??;
-        let service = service_fn(|request| async { Ok::<_, Infallible>(self.answer(request).await) });
+        let service = service_fn(|request| async { Ok::<_, Infallible>(self.answer(client, request).await) });
         Ok(http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service).await?)
     }
 
@@ -116,7 +133,7 @@ impl Server {
         identity.acceptor.clone().with_context(|| format!("Secret {} has no certificate yet", self.secret))
     }
 
-    async fn answer(&self, request: http::Request<Incoming>) -> Response<Full<Bytes>> {
+    async fn answer(&self, client: IpAddr, request: http::Request<Incoming>) -> Response<Full<Bytes>> {
         let (head, body) = request.into_parts();
         let namespace = head.uri.path().strip_prefix("/sts/").map(|rest| rest.trim_end_matches('/'));
         let Some(namespace) = namespace.filter(|_| head.method == Method::POST) else {
@@ -128,6 +145,7 @@ impl Server {
                     .because(format!("the request has more than {MOST_BODY_BYTES} bytes"))
             };
             let body = Limited::new(body, MOST_BODY_BYTES).collect().await.map_err(too_large)?.to_bytes();
+            self.throttle.lock().admit(client, Instant::now())?;
             let request = Request::read(head.uri.query().unwrap_or_default(), &body)?;
             self.exchange.run(&self.passes.begin(), namespace, request).await
         };

@@ -13,6 +13,7 @@ use crate::api::{Pool, Tenant, TenantSpec};
 
 /// Kubernetes appends 11 characters to it in a label's value.
 const LONGEST_STATEFUL_SET_NAME: usize = 52;
+const MOST_POOLS: usize = 128;
 const MOST_SERVERS: i32 = 1024;
 const MOST_VOLUMES: i32 = 256;
 
@@ -131,6 +132,11 @@ pub fn requested_storage(claim: &PersistentVolumeClaimSpec) -> Option<&str> {
 fn check_pools(spec: &TenantSpec, names: &Names) -> Result<(), Failure> {
     if spec.pools.is_empty() {
         return Err(invalid("spec.pools", "a tenant needs at least one pool"));
+    } else if spec.pools.len() > MOST_POOLS {
+        return Err(invalid(
+            "spec.pools",
+            format!("a tenant has at most {MOST_POOLS} pools; use fewer and larger ones"),
+        ));
     }
     let mut seen = BTreeSet::new();
     for (index, pool) in spec.pools.iter().enumerate() {
