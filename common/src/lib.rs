@@ -10,16 +10,4 @@ pub mod objects;
 pub mod pki;
 pub mod process;
 pub mod reconcile;
-
-/// The configuration of a property test that tries the same cases on every run.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! seeded {
-    () => {
-        proptest::test_runner::Config {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Default::default()
-        }
-    };
-}
+mod testing;

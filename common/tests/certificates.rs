@@ -93,3 +93,10 @@ fn one_damaged_key_fails_the_secret() {
 fn a_leaf_is_left_out_beside_its_issuers() {
     assert_eq!(read_secret(&[("tls.crt", "chain.pem")]), Ok(2));
 }
+
+#[test]
+fn no_input_panics() {
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/pem")).unwrap();
+    let samples = files.map(|file| fs::read(file.unwrap().path()).unwrap());
+    ballast_common::fuzz!(samples, |bytes| drop(pki::read(bytes)));
+}

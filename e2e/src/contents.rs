@@ -12,6 +12,8 @@ use crate::{
     world::World,
 };
 
+pub const MINIO_HOST: &str = "minio.default.svc.cluster.local";
+
 /// Creates the Tenant, and waits for it. The controller must be running.
 pub fn add_tenant(world: &World, servers: u32, volumes: u32) -> Result<()> {
     let mut tenant = tenant("default");
@@ -25,7 +27,7 @@ pub fn add_tenant(world: &World, servers: u32, volumes: u32) -> Result<()> {
 pub fn bare_client(world: &World) -> Result<Client> {
     let address =
         SocketAddr::new(text(&world.get("Service", "default/minio")?["spec"]["clusterIP"]).parse()?, 443);
-    let endpoint = Endpoint { address, host: "minio.default.svc.cluster.local".to_owned() };
+    let endpoint = Endpoint { address, host: MINIO_HOST.to_owned() };
     let client =
         Client::new(endpoint, Credentials { user: ROOT.0.to_owned(), password: ROOT.1.to_owned() }, None);
     Ok(client.with_tls(&common::pki::read(world.cluster.ca_certificate().as_bytes())?.certificates, &[])?)
@@ -48,6 +50,13 @@ pub fn policy(path: &str, bucket: &str, prefix: &str, access: &str) -> Value {
 
 pub fn key(path: &str, policy: &str) -> Value {
     managed("AccessKey", path, json!({"policyRefs": [{"name": policy}]}))
+}
+
+/// The PolicyBinding `default/web`, for the account `default` of `namespace`.
+pub fn policy_binding(namespace: &str, policies: &[&str]) -> Value {
+    let spec =
+        json!({"application": {"namespace": namespace, "serviceaccount": "default"}, "policies": policies});
+    json!({"apiVersion": "sts.min.io/v1beta1", "kind": "PolicyBinding", "metadata": {"namespace": "default", "name": "web"}, "spec": spec})
 }
 
 /// Waits until the current generation is both ready and synced.

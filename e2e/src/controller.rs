@@ -5,7 +5,10 @@ use std::{
     os::unix::process::CommandExt,
     path::PathBuf,
     process::{Child, Command, ExitStatus},
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::{
+        OnceLock,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -48,8 +51,13 @@ impl Process {
         fs::read_to_string(&self.log).unwrap_or_default()
     }
 
+    /// `None` while it runs.
+    pub fn exit_status(&mut self) -> Result<Option<ExitStatus>> {
+        Ok(self.child.try_wait()?)
+    }
+
     pub fn wait_exit(&mut self) -> Result<ExitStatus> {
-        eventually(|| self.child.try_wait()?.context("the process keeps running"))
+        eventually(|| self.exit_status()?.context("the process keeps running"))
     }
 
     pub fn ensure_running(&mut self) -> Result<()> {
@@ -71,12 +79,12 @@ pub struct Controller {
     pub binary: &'static str,
     pub flags: Vec<String>,
     pub process: Process,
-    address: String,
+    address: OnceLock<String>,
 }
 
 impl Controller {
-    /// Returns once it serves its probes.
-    pub(crate) fn spawn(
+    /// Runs `command`, the binary, and returns at once.
+    pub fn launch(
         cluster: &Cluster,
         binary: &'static str,
         mut command: Command,
@@ -84,13 +92,17 @@ impl Controller {
     ) -> Result<Self> {
         command.args(["run", "--log-format=json"]).args(&flags);
         let process = Process::spawn(cluster, binary, &mut command)?;
-        let mut controller = Self { binary, flags, process, address: String::new() };
-        controller.address = eventually(|| {
-            controller.process.ensure_running()?;
-            let said = controller.log().into_iter().find(|line| line["address"].is_string());
-            Ok(text(&said.context("the controller does not serve its probes")?["address"]).to_owned())
-        })?;
-        Ok(controller)
+        Ok(Self { binary, flags, process, address: OnceLock::new() })
+    }
+
+    /// Of its probes and metrics.
+    pub fn address(&self) -> Result<&str> {
+        if let Some(address) = self.address.get() {
+            return Ok(address);
+        }
+        let said = self.log().into_iter().find(|line| line["address"].is_string());
+        let said = said.context("the controller does not serve its probes")?;
+        Ok(self.address.get_or_init(|| text(&said["address"]).to_owned()))
     }
 
     pub fn log(&self) -> Vec<Value> {
@@ -100,7 +112,7 @@ impl Controller {
     pub fn get(&self, cluster: &Cluster, path: &str) -> Result<String> {
         let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
         cluster.on_its_network(|| {
-            Ok(agent.get(format!("http://{}{path}", self.address)).call()?.body_mut().read_to_string()?)
+            Ok(agent.get(format!("http://{}{path}", self.address()?)).call()?.body_mut().read_to_string()?)
         })
     }
 

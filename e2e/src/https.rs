@@ -8,9 +8,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned, crypto::aws_lc_rs};
+use rustls::{
+    ClientConfig, ClientConnection, RootCertStore, ServerConfig, StreamOwned, crypto::aws_lc_rs,
+    pki_types::pem::PemObject,
+};
 
-use crate::cluster::Cluster;
+use crate::{certificates::Pair, cluster::Cluster};
 
 /// Trusts only `ca`. `address` is `IP` or `IP:PORT`; an empty `token` sends none.
 pub fn get(
@@ -56,6 +59,22 @@ fn send(
     target: &str,
     rest: &str,
 ) -> Result<(u16, String)> {
+    let address = if address.contains(':') { address.to_owned() } else { format!("{address}:443") };
+    let stream = cluster.on_its_network(|| Ok(TcpStream::connect(&address)?))?;
+    stream.set_read_timeout(Some(Duration::from_secs(30)))?;
+    let mut stream =
+        StreamOwned::new(ClientConnection::new(client_config(ca)?, host.to_owned().try_into()?)?, stream);
+
+    // HTTP/1.0 has no chunks, and ends the reply by closing.
+    write!(stream, "{target} HTTP/1.0\r\nHost: {host}\r\n{rest}")?;
+    let mut reply = String::new();
+    stream.read_to_string(&mut reply)?;
+    let (head, body) = reply.split_once("\r\n\r\n").context("no reply")?;
+    Ok((head.split(' ').nth(1).unwrap_or_default().parse()?, body.to_owned()))
+}
+
+/// Trusts only `ca`.
+pub fn client_config(ca: &str) -> Result<Arc<ClientConfig>> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(
         common::pki::read(ca.as_bytes())?.certificates.iter().map(|c| c.der().into()),
@@ -64,16 +83,14 @@ fn send(
         .with_safe_default_protocol_versions()?
         .with_root_certificates(roots)
         .with_no_client_auth();
-    let address = if address.contains(':') { address.to_owned() } else { format!("{address}:443") };
-    let stream = cluster.on_its_network(|| Ok(TcpStream::connect(&address)?))?;
-    stream.set_read_timeout(Some(Duration::from_secs(30)))?;
-    let mut stream =
-        StreamOwned::new(ClientConnection::new(Arc::new(config), host.to_owned().try_into()?)?, stream);
+    Ok(Arc::new(config))
+}
 
-    // HTTP/1.0 has no chunks, and ends the reply by closing.
-    write!(stream, "{target} HTTP/1.0\r\nHost: {host}\r\n{rest}")?;
-    let mut reply = String::new();
-    stream.read_to_string(&mut reply)?;
-    let (head, body) = reply.split_once("\r\n\r\n").context("no reply")?;
-    Ok((head.split(' ').nth(1).unwrap_or_default().parse()?, body.to_owned()))
+pub fn server_config(pair: &Pair) -> Result<Arc<ServerConfig>> {
+    let (certificate, key) = (pair.certificate.as_bytes(), pair.key.as_bytes());
+    let config = ServerConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(vec![PemObject::from_pem_slice(certificate)?], PemObject::from_pem_slice(key)?)?;
+    Ok(Arc::new(config))
 }

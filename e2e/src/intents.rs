@@ -11,6 +11,7 @@ use crate::{
 pub const BINDING: &str = "SecurityIntentBinding";
 pub const CLUSTER_BINDING: &str = "ClusterSecurityIntentBinding";
 pub const API_VERSION: &str = "intent.security.nimbus.com/v1alpha1";
+pub const KUBEARMOR: &str = "security.kubearmor.com/v1";
 /// Has a patch of each sort in [`add_patch_data`].
 pub const CVE: &str = "CVE-2024-4439";
 

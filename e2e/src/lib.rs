@@ -10,6 +10,7 @@ pub mod conformance;
 pub mod contents;
 pub mod controller;
 pub mod demo;
+pub mod faults;
 pub mod https;
 pub mod images;
 pub mod installation;

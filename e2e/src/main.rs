@@ -10,6 +10,7 @@ use e2e::{
     bench::Bench,
     cluster::{self, Cluster, Mode, State, exec::Exec},
     conformance::Conformance,
+    faults::Faults,
     images::Images,
     world::World,
 };
@@ -28,6 +29,8 @@ enum Command {
     Bench(Bench),
     /// Checks the replaced operators' own examples and CRDs against ours
     Conformance(Conformance),
+    /// Runs the controllers under crashes, outages and odd edits, and compares with clean runs
+    Faults(Faults),
     /// Builds an OCI image of each binary, with no container engine
     Images(Images),
     /// Regenerates the CRDs and the reference pages
@@ -73,6 +76,7 @@ fn run(command: Command) -> Result<()> {
             Ok(())
         }
         Command::Images(images) => images.run(),
+        Command::Faults(faults) => faults.run(),
         Command::Docs => e2e::reference::write(),
         Command::Bench(bench) => bench.run(),
         Command::Conformance(conformance) => conformance.run(),

@@ -1,6 +1,7 @@
 //! Manifests that scenarios and benchmarks start from, and ways to read what comes back.
 
 use anyhow::Result;
+use base64::{Engine, engine::general_purpose::STANDARD};
 use common::pki;
 use serde_json::{Value, json};
 
@@ -14,6 +15,23 @@ pub const ROOT: (&str, &str) = ("root", SECRET_MARKER);
 
 pub fn config_env((user, password): (&str, &str)) -> String {
     format!("export MINIO_ROOT_USER=\"{user}\"\nexport MINIO_ROOT_PASSWORD=\"{password}\"\n")
+}
+
+pub fn labelled_namespace(name: &str, labels: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}})
+}
+
+/// `path` is `NAMESPACE/NAME`.
+pub fn config_map(path: &str, data: Value) -> Value {
+    let (namespace, name) = path.split_once('/').unwrap_or_default();
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": namespace, "name": name}, "data": data})
+}
+
+pub fn secret(path: &str, values: &[(&str, &str)]) -> Value {
+    let mut secret =
+        config_map(path, values.iter().map(|(key, value)| (*key, STANDARD.encode(value))).collect());
+    secret["kind"] = "Secret".into();
+    secret
 }
 
 pub fn pool(name: &str, servers: u32, volumes: u32) -> Value {
@@ -41,6 +59,13 @@ pub fn tenant(namespace: &str) -> Value {
             "pools": [pool("a", 4, 1)],
         },
     })
+}
+
+/// Its copies are ConfigMaps, and go when they are no longer asked for.
+pub fn trust_bundle(name: &str, sources: Value, namespaces: Value) -> Value {
+    let target = json!({"namespaces": namespaces, "configMap": {"keys": ["ca.crt"]}});
+    let spec = json!({"sources": sources, "target": target, "deletionPolicy": "Delete"});
+    json!({"apiVersion": "trust.ballast.dev/v1alpha1", "kind": "TrustBundle", "metadata": {"name": name}, "spec": spec})
 }
 
 /// An object template for a ConfigMap that must hold `value: wanted`.

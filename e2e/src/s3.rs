@@ -29,7 +29,10 @@ impl<'a> S3<'a> {
 
     /// Bypasses the Service, for one pod of the tenant `default/main`.
     pub fn at_server(&self, pod: &str) -> Self {
-        let url = self.url.replace("@minio.default.svc.cluster.local", &format!("@{pod}.main-hl.default.svc.cluster.local:9000"));
+        let url = self.url.replace(
+            "@minio.default.svc.cluster.local",
+            &format!("@{pod}.main-hl.default.svc.cluster.local:9000"),
+        );
         Self { cluster: self.cluster, url, trusted: self.trusted.clone() }
     }
 

@@ -17,7 +17,10 @@ use kube::{
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::wait::eventually;
+use crate::{
+    objects::{labelled_namespace, secret},
+    wait::{eventually, until},
+};
 
 pub struct User {
     pub client: Client,
@@ -57,17 +60,59 @@ impl User {
         Ok(self.runtime.block_on(replies.try_for_each(async |_| Ok(())))?)
     }
 
-    pub fn create_namespaces(&self, names: &[&str]) -> Result<()> {
-        let namespace = |name| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
-        self.apply_all(&names.iter().map(namespace).collect::<Vec<_>>())
+    /// Fails if it exists.
+    pub fn create(&self, object: &Value) -> Result<()> {
+        let requests = self.requests(text(&object["kind"]), object["metadata"]["namespace"].as_str())?;
+        self.send(requests.create(&Default::default(), serde_json::to_vec(object)?)?).map(drop)
+    }
+
+    /// Replaces the spec whole, whoever set its fields.
+    pub fn replace_spec(&self, object: &Value) -> Result<()> {
+        let (kind, metadata) = (text(&object["kind"]), &object["metadata"]);
+        let patch = serde_json::from_value(json!([{"op": "add", "path": "/spec", "value": object["spec"]}]))?;
+        let requests = self.requests(kind, metadata["namespace"].as_str())?;
+        self.send(requests.patch(
+            text(&metadata["name"]),
+            &PatchParams::default(),
+            &Patch::<()>::Json(patch),
+        )?)
+        .map(drop)
+    }
+
+    pub fn create_namespaces(&self, names: &[impl AsRef<str>]) -> Result<()> {
+        self.apply_all(
+            &names.iter().map(|name| labelled_namespace(name.as_ref(), json!({}))).collect::<Vec<_>>(),
+        )
+    }
+
+    /// Creates them, and returns once Kubernetes has put its own objects into every namespace.
+    pub fn furnish_namespaces(&self, names: &[impl AsRef<str>]) -> Result<()> {
+        self.create_namespaces(names)?;
+        let count = |resource: &str, selector: &str| {
+            let list: Value = serde_json::from_str(
+                &self.get_text(&format!("/api/v1/{resource}?fieldSelector={selector}"))?,
+            )?;
+            anyhow::Ok(items(&list["items"]).len())
+        };
+        let namespaces = count("namespaces", "")?;
+        until("the namespaces are furnished", || {
+            Ok(count("serviceaccounts", "metadata.name=default")? == namespaces
+                && count("configmaps", "metadata.name=kube-root-ca.crt")? == namespaces)
+        })
     }
 
     /// Creates or replaces a Secret.
     pub fn put_secret(&self, path: &str, values: &[(&str, &str)]) -> Result<()> {
-        let (namespace, name) = split(path);
-        let data: HashMap<_, _> = values.iter().map(|(key, value)| (key, STANDARD.encode(value))).collect();
-        let metadata = json!({"namespace": namespace, "name": name});
-        self.apply_all([&json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})])
+        self.apply_all([&secret(path, values)])
+    }
+
+    /// With no `audiences`, it is for the API server.
+    pub fn token_of(&self, namespace: &str, account: &str, audiences: &[&str]) -> Result<String> {
+        let body = json!({"spec": {"audiences": audiences, "expirationSeconds": 86_400}}).to_string();
+        let requests = self.requests("ServiceAccount", Some(namespace))?;
+        let reply =
+            self.send(requests.create_subresource("token", account, &Default::default(), body.into())?)?;
+        Ok(text(&reply["status"]["token"]).to_owned())
     }
 
     /// A JSON merge patch, made by someone other than whoever applied the object.
@@ -87,6 +132,12 @@ impl User {
             .map(drop)
     }
 
+    /// Deletes it, and takes its finalizers off.
+    pub fn force_delete(&self, kind: &str, path: &str) -> Result<()> {
+        self.delete(kind, path)?;
+        unless_absent(self.patch(kind, path, json!({"metadata": {"finalizers": null}}))).map(drop)
+    }
+
     pub fn find(&self, kind: &str, path: &str) -> Result<Option<Value>> {
         let (namespace, name) = split(path);
         unless_absent(self.send(self.requests(kind, namespace)?.get(name, &Default::default())?))
@@ -99,6 +150,19 @@ impl User {
     pub fn list(&self, kind: &str, namespace: Option<&str>) -> Result<Vec<Value>> {
         let mut list = self.send(self.requests(kind, namespace)?.list(&ListParams::default())?)?;
         Ok(serde_json::from_value(list["items"].take())?)
+    }
+
+    /// The objects of these kinds in every namespace, each with its type.
+    pub fn list_all(&self, kinds: &[&str]) -> Result<Vec<Value>> {
+        let mut all = Vec::new();
+        for kind in kinds {
+            let api_version = self.resource(kind)?.api_version;
+            for mut object in self.list(kind, None)? {
+                (object["apiVersion"], object["kind"]) = (api_version.as_str().into(), (*kind).into());
+                all.push(object);
+            }
+        }
+        Ok(all)
     }
 
     pub fn get_text(&self, url_path: &str) -> Result<String> {

@@ -3,15 +3,17 @@
 use std::{collections::BTreeMap, ops::Deref, process::Command};
 
 use anyhow::{Context, Result, ensure};
+use base64::{Engine, engine::general_purpose::STANDARD};
 use kube::core::{ApiResource, GroupVersionKind};
 use nix::sys::signal::Signal;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     audit::{self, Request},
     cluster::{Cluster, Mode},
     controller::Controller,
-    user::{User, condition, items, text},
+    user::{User, condition, items, secret_text, text},
+    wait::eventually,
     workspace::{self, output},
 };
 
@@ -98,14 +100,12 @@ impl World {
         Ok(command)
     }
 
-    /// A replica that the caller looks after.
+    /// A replica that the caller looks after. It returns once that serves its probes.
     pub fn spawn(&self, binary: &'static str, flags: &[&str]) -> Result<Controller> {
-        Controller::spawn(
-            &self.cluster,
-            binary,
-            self.command(binary)?,
-            flags.iter().map(ToString::to_string).collect(),
-        )
+        let flags = flags.iter().map(ToString::to_string).collect();
+        let mut controller = Controller::launch(&self.cluster, binary, self.command(binary)?, flags)?;
+        eventually(|| controller.process.ensure_running().and_then(|()| controller.address().map(drop)))?;
+        Ok(controller)
     }
 
     /// Installs the binary and starts it.
@@ -197,16 +197,31 @@ impl World {
         for crd in self.list("CustomResourceDefinition", None)? {
             for object in self.list(text(&crd["spec"]["names"]["kind"]), None)? {
                 let holds = |type_| condition(&object, type_)["status"] == "True";
-                let runs_ahead = |c: &serde_json::Value| {
-                    c["observedGeneration"].as_i64() > object["metadata"]["generation"].as_i64()
-                };
+                let runs_ahead =
+                    |c: &Value| c["observedGeneration"].as_i64() > object["metadata"]["generation"].as_i64();
                 let unsound = holds("Ready") && holds("Stalled")
                     || items(&object["status"]["conditions"]).iter().any(runs_ahead);
                 ensure!(!unsound, "these conditions contradict themselves: {object:#}");
                 seen += &object["status"].to_string();
             }
         }
-        ensure!(!seen.contains(SECRET_MARKER) && !seen.contains("PRIVATE KEY"), "a secret value leaked");
-        Ok(())
+        ensure_no_secret_in(&seen, &self.list("Secret", None)?)
     }
+}
+
+/// Looks for the marker and for private keys, as text and in base64, and for the keys that were generated.
+pub fn ensure_no_secret_in(seen: &str, secrets: &[Value]) -> Result<()> {
+    let generated = secrets.iter().map(|secret| secret_text(secret, "AWS_SECRET_ACCESS_KEY"));
+    for secret in
+        generated.filter(|key| !key.is_empty()).chain([SECRET_MARKER, "PRIVATE KEY"].map(str::to_owned))
+    {
+        // In base64 it may begin at any of three offsets, and only whole groups look alike.
+        let encoded = (0..3)
+            .filter_map(|skip| secret.as_bytes().get(skip..))
+            .map(|rest| STANDARD.encode(&rest[..rest.len() / 3 * 3]));
+        for form in encoded.chain([secret.clone()]).filter(|form| form.len() >= 8) {
+            ensure!(!seen.contains(&form), "a secret value leaked, as {form}");
+        }
+    }
+    Ok(())
 }

@@ -257,4 +257,12 @@ mod tests {
         let manifests = Files { paths: vec![folder.path().to_owned()] }.read().unwrap();
         assert_eq!(manifests.iter().map(|m| m.text("/metadata/name")).collect::<Vec<_>>(), ["a", "b"]);
     }
+
+    #[test]
+    fn no_input_panics() {
+        let samples = [
+            "\u{feff}---\r\napiVersion: v1\r\nkind: List\r\nitems:\r\n- {apiVersion: v1, kind: ConfigMap, metadata: &m {name: a}, data: {<<: *m, b: 010}}\r\n...\r\n",
+        ];
+        crate::fuzz!(samples, |bytes| drop(parse("f", bytes)));
+    }
 }

@@ -74,4 +74,10 @@ mod tests {
             prop_assert_eq!(nanos(&format!("-{text}")), nanos(&text).map(|value| -value));
         }
     }
+
+    #[test]
+    fn no_input_panics() {
+        let samples = ["1.5Gi", "-12e+18", "+.999999999n", "9223372036854775807Ei"];
+        crate::fuzz!(samples, |bytes| _ = nanos(&String::from_utf8_lossy(bytes)));
+    }
 }

@@ -41,7 +41,7 @@ spec:
             httpGet: {path: /readyz, port: trust-metrics}
             periodSeconds: 2
           resources:
-            # Enough for the usual size in docs/benchmarks.md.
+            # Enough for the usual size in docs/performance.md.
             requests: {cpu: 20m, memory: 32Mi}
           securityContext:
             allowPrivilegeEscalation: false

@@ -42,7 +42,7 @@ spec:
             httpGet: {path: /readyz, port: tenant-metrics}
             periodSeconds: 2
           resources:
-            # Enough for the usual size in docs/benchmarks.md.
+            # Enough for the usual size in docs/performance.md.
             requests: {cpu: 20m, memory: 64Mi}
           securityContext:
             allowPrivilegeEscalation: false

@@ -1,28 +1,38 @@
 //! `cargo e2e bench`: ours, the peer and the floor, each on a fresh control plane.
 
-mod dryrun;
+mod commands;
+pub mod figures;
 mod floor;
-mod observe;
+mod meter;
+pub mod observe;
 mod peers;
 mod report;
 mod round;
-mod workloads;
+mod sts;
+pub mod workloads;
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use self::{
-    report::Row,
+    report::{Measured, Row},
     round::{Contender, Round},
+    workloads::Workload,
 };
 use crate::workspace;
+
+/// Each contender's phases, once for each round.
+type Results = Vec<(&'static str, Vec<Measured>)>;
 
 #[derive(Args)]
 pub struct Bench {
     /// Workloads to run [default: all]
-    #[arg(value_parser = clap::builder::PossibleValuesParser::new(workloads::ALL.iter().map(|workload| workload.name()).chain([dryrun::NAME])))]
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(names()))]
     workloads: Vec<String>,
 
     /// How many objects [default: the workload's usual size]
@@ -49,13 +59,26 @@ pub struct Bench {
     #[arg(long, value_name = "OBJECTS", default_value_t = 0)]
     noise: usize,
 
+    /// Then count our writes for this long, and across a handover to a second replica
+    #[arg(long, value_name = "SECONDS")]
+    idle: Option<u64>,
+
+    /// How many of our processes share the bindings or policies
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=4))]
+    shards: u8,
+
     /// How many objects the floor writes at once
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..))]
     floor_concurrency: u16,
 
-    /// Print JSON in place of the table
+    /// Print a line of JSON for each row, in place of the table
     #[arg(long)]
     json: bool,
+}
+
+fn names() -> impl Iterator<Item = &'static str> {
+    let commands = commands::ALL.map(|(name, _)| name);
+    workloads::ALL.iter().map(|workload| workload.name()).chain(commands).chain([sts::NAME])
 }
 
 impl Bench {
@@ -65,52 +88,78 @@ impl Bench {
             return workspace::run_as_release();
         }
         workspace::build("--bins")?;
-        if self.peer.is_some() && self.workloads.len() != 1 {
-            bail!("--peer is for one workload; name it");
-        }
+        ensure!(self.peer.is_none() || self.workloads.len() == 1, "--peer is for one workload; name it");
         let peer = self.peer.as_deref().map(std::path::absolute).transpose()?;
-        let is_chosen =
-            |workload| self.workloads.is_empty() || self.workloads.iter().any(|name| name == workload);
-
-        let mut rows = Vec::new();
-        for workload in workloads::ALL.into_iter().filter(|workload| is_chosen(workload.name())) {
-            let mut contenders = vec![Contender::Floor, Contender::Ours];
-            if let Some(binary) = &peer {
-                let peer = workload.peer().with_context(|| format!("{} has no peer", workload.name()))?;
-                contenders.push(Contender::Peer(peer, binary.clone()));
-                contenders
-                    .extend((!peer.tuning().is_empty()).then(|| Contender::TunedPeer(peer, binary.clone())));
+        if !self.json {
+            println!("{}", report::TABLE_HEAD);
+        }
+        for name in names()
+            .filter(|name| self.workloads.is_empty() || self.workloads.iter().any(|chosen| chosen == name))
+        {
+            let (size, results) = self.measure(name, peer.as_deref())?;
+            let noise = (self.noise > 0).then(|| format!(" with noise of {}", self.noise));
+            let shards = (self.shards > 1).then(|| format!(" in {} shards", self.shards));
+            let label = name.to_owned() + &noise.unwrap_or_default() + &shards.unwrap_or_default();
+            for row in Row::summarize(&label, size, &results) {
+                println!("{}", if self.json { serde_json::to_string(&row)? } else { row.to_string() });
             }
-            let size = self.size.unwrap_or(workload.usual_size());
-            let round = Round {
-                workload,
-                size,
-                cutoff: Duration::from_secs(self.cutoff),
-                drift: self.drift,
-                noise: self.noise,
-                floor_concurrency: self.floor_concurrency.into(),
-                private: self.peer.is_some(),
+        }
+        Ok(())
+    }
+
+    /// Returns the size too.
+    fn measure(&self, name: &str, peer: Option<&Path>) -> Result<(usize, Results)> {
+        let can_be_sharded = ["bindings", "policies", "policies-templated"].contains(&name);
+        ensure!(self.shards == 1 || can_be_sharded, "{name} cannot be sharded");
+        if let Some(workload) = workloads::named(name) {
+            return self.race(workload, peer);
+        }
+        ensure!(peer.is_none() || name == "dryrun", "{name} has no peer");
+        let command = commands::ALL.into_iter().find(|(known, _)| *known == name);
+        let size = self.size.unwrap_or(command.map_or(sts::USUAL_SIZE, |_| commands::USUAL_SIZE));
+        let mut results = Results::new();
+        for _ in 0..self.rounds {
+            let Some((_, run)) = command else {
+                results.push(("ours", sts::run(size)?));
+                continue;
             };
-            let mut results = Vec::new();
-            for number in 1..=self.rounds {
-                for contender in &contenders {
+            results.push(("ours", vec![run(size, None)?]));
+            results
+                .extend(peer.map(|_| run(size, peer)).transpose()?.map(|measured| ("peer", vec![measured])));
+        }
+        Ok((size, results))
+    }
+
+    fn race(&self, workload: &'static dyn Workload, peer: Option<&Path>) -> Result<(usize, Results)> {
+        let mut contenders = vec![Contender::Floor, Contender::Ours];
+        if let Some(binary) = peer {
+            let peer = workload.peer().with_context(|| format!("{} has no peer", workload.name()))?;
+            contenders.push(Contender::Peer(peer, binary.to_owned()));
+            contenders
+                .extend((!peer.tuning().is_empty()).then(|| Contender::TunedPeer(peer, binary.to_owned())));
+        }
+        let size = self.size.unwrap_or(workload.usual_size());
+        let round = Round {
+            workload,
+            size,
+            cutoff: Duration::from_secs(self.cutoff),
+            drift: self.drift,
+            noise: self.noise,
+            idle: self.idle.map(Duration::from_secs),
+            shards: self.shards.into(),
+            floor_concurrency: self.floor_concurrency.into(),
+            private: peer.is_some(),
+        };
+        let mut results = Results::new();
+        for number in 1..=self.rounds {
+            for contender in &contenders {
+                // A bound gains nothing from another round.
+                if !results.iter().any(|(who, phases)| *who == contender.name() && phases[0].cut_off) {
                     eprintln!("{} x {size}, round {number}: {}", workload.name(), contender.name());
                     results.push((contender.name(), round.run(contender)?));
                 }
             }
-            rows.extend(Row::summarize(workload.name(), size, &results));
         }
-        if is_chosen(dryrun::NAME) {
-            let (size, mut results) = (self.size.unwrap_or(dryrun::USUAL_SIZE), Vec::new());
-            for _ in 0..self.rounds {
-                results.push(("ours", dryrun::run(size, None)?));
-                if peer.is_some() {
-                    results.push(("peer", dryrun::run(size, peer.as_deref())?));
-                }
-            }
-            rows.extend(Row::summarize(dryrun::NAME, size, &results));
-        }
-        println!("{}", if self.json { serde_json::to_string_pretty(&rows)? } else { report::table(&rows) });
-        Ok(())
+        Ok((size, results))
     }
 }

@@ -1,32 +1,56 @@
 //! Medians and ranges over the rounds.
 
-use serde::Serialize;
+use std::{fmt, time::Duration};
 
-use super::round::Measured;
+use serde::{Deserialize, Serialize};
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Row {
-    workload: &'static str,
-    size: usize,
-    phase: &'static str,
-    contender: &'static str,
-    seconds: Spread,
-    /// `seconds` and `times_ours` are lower bounds.
-    cut_off: bool,
-    /// This contender's time over ours.
-    times_ours: Option<Spread>,
-    writes_per_object: f64,
-    reads_per_object: f64,
-    cpu_seconds: Option<f64>,
-    peak_rss_mib: Option<f64>,
+#[derive(Default)]
+pub struct Measured {
+    pub phase: &'static str,
+    pub seconds: f64,
+    /// It did not finish, so `seconds` is a lower bound.
+    pub cut_off: bool,
+    pub writes: usize,
+    pub reads: usize,
+    pub cpu_seconds: Option<f64>,
+    pub peak_rss_mib: Option<f64>,
 }
 
-#[derive(Clone, Copy, Serialize)]
-struct Spread {
-    median: f64,
-    min: f64,
-    max: f64,
+impl Measured {
+    pub fn time(phase: &'static str, took: Duration) -> Self {
+        Self { phase, seconds: took.as_secs_f64(), ..Self::default() }
+    }
+}
+
+pub fn percentile(times: &mut [Duration], rank: usize) -> Option<Duration> {
+    times.sort();
+    times.get((times.len() * rank).div_ceil(100).saturating_sub(1)).copied()
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Row {
+    pub workload: String,
+    pub size: usize,
+    pub phase: String,
+    pub contender: String,
+    pub rounds: usize,
+    pub seconds: Spread,
+    /// `seconds` and `times_ours` are lower bounds.
+    pub cut_off: bool,
+    /// This contender's time over ours.
+    pub times_ours: Option<Spread>,
+    pub writes_per_object: f64,
+    pub reads_per_object: f64,
+    pub cpu_seconds: Option<f64>,
+    pub peak_rss_mib: Option<f64>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Spread {
+    pub median: f64,
+    pub min: f64,
+    pub max: f64,
 }
 
 impl Spread {
@@ -40,18 +64,14 @@ impl Spread {
         })
     }
 
-    fn over(self, other: Self) -> Self {
+    pub fn over(self, other: Self) -> Self {
         Self { median: self.median / other.median, min: self.min / other.max, max: self.max / other.min }
     }
 }
 
 impl Row {
     /// `results` holds each contender's phases, once for each round.
-    pub fn summarize(
-        workload: &'static str,
-        size: usize,
-        results: &[(&'static str, Vec<Measured>)],
-    ) -> Vec<Self> {
+    pub fn summarize(workload: &str, size: usize, results: &[(&'static str, Vec<Measured>)]) -> Vec<Self> {
         let of = |contender, phase| {
             results
                 .iter()
@@ -60,17 +80,18 @@ impl Row {
                 .filter(move |measured| measured.phase == phase)
         };
         let phases = results.iter().map(|(_, phases)| phases).max_by_key(|phases| phases.len());
-        let row = |phase, contender| {
+        let row = |phase: &'static str, contender: &'static str| {
             let spread =
                 |figure: fn(&Measured) -> Option<f64>| Spread::of(of(contender, phase).filter_map(figure));
             let seconds = spread(|measured| Some(measured.seconds))?;
             let ours = Spread::of(of("ours", phase).map(|measured| measured.seconds))
                 .filter(|_| contender != "ours");
             Some(Self {
-                workload,
+                workload: workload.to_owned(),
                 size,
-                phase,
-                contender,
+                phase: phase.to_owned(),
+                contender: contender.to_owned(),
+                rounds: of(contender, phase).count(),
                 seconds,
                 cut_off: of(contender, phase).any(|measured| measured.cut_off),
                 times_ours: ours.map(|ours| seconds.over(ours)),
@@ -91,30 +112,42 @@ impl Row {
     }
 }
 
-/// In Markdown.
-pub fn table(rows: &[Row]) -> String {
-    let head = "| Workload | Size | Phase | Who | Seconds | Over ours | Writes each | Other requests each | CPU s | Peak MiB |\n|---|---|---|---|---|---|---|---|---|---|";
-    let line = |row: &Row| {
-        let bound = if row.cut_off { "> " } else { "" };
-        let spread = |Spread { median, min, max }, digits: usize| {
-            format!("{bound}{median:.digits$} ({min:.digits$}-{max:.digits$})")
-        };
-        let figure = |value: Option<f64>, digits: usize| {
-            value.map(|value| format!("{value:.digits$}")).unwrap_or_default()
-        };
-        format!(
-            "\n| {} | {} | {} | {} | {} | {} | {:.2} | {:.2} | {} | {} |",
-            row.workload,
-            row.size,
-            row.phase,
-            row.contender,
-            spread(row.seconds, 3),
-            row.times_ours.map(|ratio| spread(ratio, 2)).unwrap_or_default(),
-            row.writes_per_object,
-            row.reads_per_object,
-            figure(row.cpu_seconds, 2),
-            figure(row.peak_rss_mib, 0),
+pub const TABLE_HEAD: &str = "| Workload | Size | Phase | Who | Seconds | Over ours | Writes each | Other requests each | CPU s | Peak MiB |\n|---|---|---|---|---|---|---|---|---|---|";
+
+/// As a line of a Markdown table.
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { workload, size, phase, contender, writes_per_object, reads_per_object, .. } = self;
+        let seconds = self.show(Some(self.seconds));
+        let (ratio, cpu, memory) =
+            (self.show(self.times_ours), self.figure(self.cpu_seconds), self.figure(self.peak_rss_mib));
+        write!(
+            f,
+            "| {workload} | {size} | {phase} | {contender} | {seconds} | {ratio} | {writes_per_object:.2} | {reads_per_object:.2} | {cpu} | {memory} |"
         )
+    }
+}
+
+impl Row {
+    /// With its range, if it has one.
+    pub fn show(&self, spread: Option<Spread>) -> String {
+        let range = spread.filter(|_| self.rounds > 1 && !self.cut_off);
+        let range = range.map(|Spread { min, max, .. }| format!(" ({}-{})", rounded(min), rounded(max)));
+        self.figure(spread.map(|spread| spread.median)) + &range.unwrap_or_default()
+    }
+
+    pub fn figure(&self, value: Option<f64>) -> String {
+        value
+            .map(|value| format!("{}{}", if self.cut_off { "> " } else { "" }, rounded(value)))
+            .unwrap_or_default()
+    }
+}
+
+fn rounded(value: f64) -> String {
+    let decimals = match value {
+        ..0.1 => 3,
+        ..10.0 => 2,
+        _ => 0,
     };
-    head.to_owned() + &rows.iter().map(line).collect::<String>()
+    format!("{value:.decimals$}")
 }

@@ -1,29 +1,29 @@
 //! One contender's run through one workload.
 
 use std::{
-    fs,
     path::PathBuf,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
+use nix::sys::signal::Signal;
 use serde_json::json;
 
 use super::{
     floor,
+    meter::Meter,
     observe::Observer,
     peers::Peer,
-    workloads::{Phase, Workload, namespace},
+    report::{Measured, percentile},
+    workloads::{Phase, Workload, namespace, shard_selector},
 };
 use crate::{
-    audit,
     cluster::Mode,
     controller::Process,
     user::User,
+    wait::{eventually, until},
     world::{SYSTEM_NAMESPACE, World},
 };
-
-const TICKS_PER_SECOND: f64 = 100.0;
 
 pub enum Contender {
     Floor,
@@ -49,19 +49,10 @@ pub struct Round {
     pub cutoff: Duration,
     pub drift: usize,
     pub noise: usize,
+    pub idle: Option<Duration>,
+    pub shards: usize,
     pub floor_concurrency: usize,
     pub private: bool,
-}
-
-pub struct Measured {
-    pub phase: &'static str,
-    pub seconds: f64,
-    /// It did not finish, so `seconds` is a lower bound.
-    pub cut_off: bool,
-    pub writes: usize,
-    pub reads: usize,
-    pub cpu_seconds: Option<f64>,
-    pub peak_rss_mib: Option<f64>,
 }
 
 impl Round {
@@ -89,8 +80,7 @@ impl Round {
         let admin = world.cluster.on_its_network(|| User::new(&world.cluster.kubeconfig()))?;
         let bare = world.cluster.on_its_network(|| User::new(&kubeconfig))?;
 
-        let requests = audit::requests_of(&world.cluster, account)?.len();
-        let mut meter = Meter { world: &world, account, processes: Vec::new(), requests, cpu_seconds: 0.0 };
+        let mut meter = Meter::start(&world, account)?;
         let mut measured = Vec::new();
         for Phase { name, trigger, goals, floor } in phases {
             let observer = Observer::start(&admin, goals)?;
@@ -112,11 +102,15 @@ impl Round {
                     }
                 }
                 (Contender::Ours, _) if meter.processes.is_empty() => {
-                    meter.processes.push(Process::spawn(
-                        &world.cluster,
-                        account,
-                        world.command(account)?.arg("run"),
-                    )?);
+                    for shard in 0..self.shards {
+                        let selector = (self.shards > 1)
+                            .then(|| format!("--shard-selector={}", shard_selector(shard, self.shards)));
+                        meter.processes.push(Process::spawn(
+                            &world.cluster,
+                            account,
+                            world.command(account)?.arg("run").args(selector),
+                        )?);
+                    }
                 }
                 _ => {}
             }
@@ -129,6 +123,15 @@ impl Round {
         if self.drift > 0 && workload.drift("").is_some() && !meter.processes.is_empty() {
             let p99 = self.repair_drift(&admin)?;
             measured.push(meter.read("drift p99", p99, self.cutoff)?);
+        }
+        if let (Contender::Ours, Some(idle), 1) = (contender, self.idle, self.shards) {
+            // Its last status and Events may follow the end state.
+            std::thread::sleep(Duration::from_secs(2));
+            meter.read("", None, idle)?;
+            std::thread::sleep(idle);
+            measured.push(meter.read("idle", Some(idle), idle)?);
+            let took = hand_over(&world, workload.binary(), meter.processes.remove(0))?;
+            measured.push(meter.read("handover", Some(took), self.cutoff)?);
         }
         Ok(measured)
     }
@@ -147,8 +150,7 @@ impl Round {
             }
             repairs.push(started.elapsed());
         }
-        repairs.sort();
-        Ok(repairs.get((repairs.len() * 99).div_ceil(100).saturating_sub(1)).copied())
+        Ok(percentile(&mut repairs, 99))
     }
 
     fn add_noise(&self, world: &World) -> Result<()> {
@@ -163,47 +165,13 @@ impl Round {
     }
 }
 
-/// Reads what a contender has used since the last reading.
-struct Meter<'a> {
-    world: &'a World,
-    account: &'a str,
-    processes: Vec<Process>,
-    requests: usize,
-    cpu_seconds: f64,
-}
-
-impl Meter<'_> {
-    fn read(&mut self, phase: &'static str, took: Option<Duration>, cutoff: Duration) -> Result<Measured> {
-        let each = self
-            .processes
-            .iter_mut()
-            .map(|process| process.ensure_running().and_then(|()| usage(process.id())));
-        let usage = each.collect::<Result<Vec<_>>>()?.into_iter().reduce(|a, b| (a.0 + b.0, a.1 + b.1));
-        let cpu_seconds = usage.map(|(total, _)| total - std::mem::replace(&mut self.cpu_seconds, total));
-        let requests = audit::requests_of(&self.world.cluster, self.account)?.split_off(self.requests);
-        self.requests += requests.len();
-        let writes = requests.iter().filter(|request| request.is_write()).count();
-        Ok(Measured {
-            phase,
-            seconds: took.unwrap_or(cutoff).as_secs_f64(),
-            cut_off: took.is_none(),
-            writes,
-            reads: requests.len() - writes,
-            cpu_seconds,
-            peak_rss_mib: usage.map(|(_, peak)| peak),
-        })
-    }
-}
-
-/// CPU seconds so far, and the peak resident size in MiB.
-fn usage(pid: u32) -> Result<(f64, f64)> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat"))?;
-    let fields: Vec<_> = stat.rsplit_once(") ").context("no stat")?.1.split(' ').collect();
-    let ticks = fields[11].parse::<f64>()? + fields[12].parse::<f64>()?;
-    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let peak = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"))
-        .context("no VmHWM")?;
-    Ok((ticks / TICKS_PER_SECOND, peak.parse::<f64>()? / 1024.0))
+/// How long after the leader's SIGTERM a follower leads. That then passes over every object.
+fn hand_over(world: &World, binary: &'static str, leader: Process) -> Result<Duration> {
+    let mut follower = world.spawn(binary, &[])?;
+    eventually(|| follower.get(&world.cluster, "/readyz"))?;
+    let started = Instant::now();
+    leader.signal(Signal::SIGTERM)?;
+    until("the follower leads", || Ok(follower.metrics(&world.cluster)?.sum("ballast_leader") == 1.0))?;
+    let took = started.elapsed();
+    follower.settle(&world.cluster).map(|()| took)
 }

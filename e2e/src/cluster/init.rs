@@ -7,7 +7,7 @@ use std::{
     thread,
 };
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use nix::sys::{signal::SigSet, wait::wait};
 
 use super::{Mode, State, control_plane, exec, isolation, node, relay::Relay};
@@ -40,15 +40,24 @@ pub fn run(state: &State, supervisor: u32) -> Result<()> {
     // As PID 1 this also reaps the pods' orphans.
     loop {
         let ended = wait()?.pid().map(|pid| pid.as_raw().unsigned_abs());
-        if let Some((name, _)) = daemons.running.iter().find(|(_, daemon)| Some(daemon.id()) == ended) {
-            bail!(last_words(state, name));
+        if let Some(index) = daemons.running.iter().position(|daemon| Some(daemon.process.id()) == ended) {
+            let Daemon { name, arguments, .. } = daemons.running.swap_remove(index);
+            // Whoever kills a daemon on purpose takes its id file first.
+            ensure!(!state.id_file(name).exists(), last_words(state, name));
+            daemons.start(name, &arguments)?;
         }
     }
 }
 
 pub(super) struct Daemons<'a> {
     pub state: &'a State,
-    running: Vec<(&'static str, Child)>,
+    running: Vec<Daemon>,
+}
+
+struct Daemon {
+    name: &'static str,
+    arguments: String,
+    process: Child,
 }
 
 impl Daemons<'_> {
@@ -57,14 +66,16 @@ impl Daemons<'_> {
         let log = File::create(self.state.log(name))?;
         let mut daemon = exec::command(self.state, None, &self.state.programs().find(name)?)?;
         daemon.args(arguments.split_whitespace()).stdout(log.try_clone()?).stderr(log);
-        self.running.push((name, daemon.spawn()?));
+        let process = daemon.spawn()?;
+        fs::write(self.state.id_file(name), process.id().to_string())?;
+        self.running.push(Daemon { name, arguments: arguments.to_owned(), process });
         Ok(())
     }
 
     pub fn wait_until<T>(&mut self, mut check: impl FnMut() -> Result<T>) -> Result<T> {
         eventually(|| {
-            for (name, daemon) in &mut self.running {
-                if daemon.try_wait()?.is_some() {
+            for Daemon { name, process, .. } in &mut self.running {
+                if process.try_wait()?.is_some() {
                     bail!(Hopeless(last_words(self.state, name)));
                 }
             }

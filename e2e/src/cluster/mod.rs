@@ -26,7 +26,8 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use nix::{
     sched::{CloneFlags, setns, unshare},
-    unistd::geteuid,
+    sys::signal::{Signal, kill},
+    unistd::{Pid, geteuid},
 };
 
 pub use self::{
@@ -143,6 +144,22 @@ impl Cluster {
         };
         std::thread::scope(|scope| scope.spawn(inside).join())
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    /// Its spawned tasks are on the cluster's network.
+    pub fn runtime(&self) -> Result<tokio::runtime::Runtime> {
+        self.on_its_network(|| {
+            Ok(tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?)
+        })
+    }
+
+    /// Kills a daemon of a cluster with no node. It starts again at once, and is ready a few seconds later.
+    pub fn restart(&self, daemon: &str) -> Result<()> {
+        ensure!(self.init_pid.is_none(), "this cluster's process ids are its own");
+        let file = self.state.id_file(daemon);
+        let id = fs::read_to_string(&file)?.parse()?;
+        fs::remove_file(file)?;
+        Ok(kill(Pid::from_raw(id), Signal::SIGKILL)?)
     }
 
     pub fn import(&self, image: &Image) -> Result<()> {

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::node::{NODE_ADDRESS, NODE_NAME};
 use crate::{
@@ -68,6 +68,11 @@ impl State {
         self.path(&format!("log/{name}.log"))
     }
 
+    /// Holds a daemon's process id.
+    pub(super) fn id_file(&self, daemon: &str) -> PathBuf {
+        self.path(&format!("{daemon}.pid"))
+    }
+
     pub fn kubeconfig(&self, name: &str) -> PathBuf {
         self.path(&format!("{name}.conf"))
     }
@@ -105,16 +110,21 @@ impl State {
         namespace: &str,
     ) -> Result<PathBuf> {
         let (certificate, key) = self.write_pair(name, &authority.issue(user, group, &[])?)?;
-        let server = format!("https://127.0.0.1:{}", self.api_port);
+        let user = json!({"client-certificate": certificate, "client-key": key});
+        self.write(&format!("{name}.conf"), self.kubeconfig_text(self.api_port, namespace, user))
+    }
+
+    pub fn kubeconfig_text(&self, port: u16, namespace: &str, user: Value) -> String {
+        let server = format!("https://127.0.0.1:{port}");
         let config = json!({
             "apiVersion": "v1",
             "kind": "Config",
             "current-context": "embedded",
-            "contexts": [{"name": "embedded", "context": {"cluster": "embedded", "user": name, "namespace": namespace}}],
+            "contexts": [{"name": "embedded", "context": {"cluster": "embedded", "user": "user", "namespace": namespace}}],
             "clusters": [{"name": "embedded", "cluster": {"server": server, "certificate-authority": self.path("pki/ca.crt")}}],
-            "users": [{"name": name, "user": {"client-certificate": certificate, "client-key": key}}],
+            "users": [{"name": "user", "user": user}],
         });
-        self.write(&format!("{name}.conf"), config.to_string())
+        config.to_string()
     }
 
     fn write_pair(&self, name: &str, pair: &Pair) -> Result<(PathBuf, PathBuf)> {

@@ -5,7 +5,7 @@ use e2e::{
     contents::{add_tenant, key, managed, policy, wait_synced, wait_unsynced},
     user::text,
     wait::{eventually, until},
-    world::{TENANTS, World},
+    world::{SECRET_MARKER, TENANTS, World},
 };
 use serde_json::{Value, json};
 
@@ -47,7 +47,7 @@ fn another_namespace_gets_only_what_the_tenant_consents_to(world: &mut World) ->
     let everything = json!({"Statement": [{"Effect": "Allow", "Action": "admin:*"}]});
     let mut chosen = managed("AccessPolicy", "b/chosen", json!({"managementPolicy": "Observe"}));
     chosen["metadata"]["annotations"] = json!({"crossplane.io/external-name": "consoleAdmin"});
-    world.put_secret("b/taken", &[("theirs", "x")])?;
+    world.put_secret("b/taken", &[("theirs", SECRET_MARKER)])?;
     let refuse = |object: Value, words| {
         world.apply_all([&object])?;
         wait_unsynced(

@@ -8,6 +8,7 @@ mod cluster;
 mod configuration;
 mod contents;
 mod contents_safety;
+mod faults;
 mod installation;
 mod intent_engines;
 mod intents;
@@ -77,6 +78,7 @@ fn main() -> Result<ExitCode> {
         tenant_pods::all,
         installation::all,
         monitoring::all,
+        faults::all,
         notifications::all,
         contents::all,
         contents_safety::all,

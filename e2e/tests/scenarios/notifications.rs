@@ -90,11 +90,13 @@ fn a_missing_token_is_a_status_and_its_arrival_an_event(world: &mut World) -> Re
 
     // A new token is pending too, until whoever restarts the servers does.
     consent(world, "allow-restarts", "false")?;
-    world.put_secret("default/login", &[("token", "Basic YQ==")])?;
+    world.put_secret("default/login", &[("token", &format!("Basic {SECRET_MARKER}=="))])?;
     world.wait_reason(KIND, HOOK, "RestartRequired")?;
     root.run(&["admin", "service", "restart", "--json", "tenant"])?;
     wait_synced(world, KIND, HOOK)?;
-    until("the new token is sent", || is_sent("second", &["Authorization: Basic YQ==\r\n"]))?;
+    until("the new token is sent", || {
+        is_sent("second", &[&format!("Authorization: Basic {SECRET_MARKER}==\r\n")])
+    })?;
 
     world.delete("Secret", "default/login")?;
     wait_unsynced(world, KIND, HOOK, "Secret default/login does not exist")?;

@@ -1,14 +1,18 @@
 //! What every binary has from `common`.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use e2e::{
     audit,
     controller::Controller,
     controller::Process,
-    objects::configuration_policy,
+    faults::{Injector, Link, Proxy},
+    intents::{BINDING, binding, intent},
+    objects::{configuration_policy, trust_bundle},
     user::{condition, ready_message},
     wait::{eventually, until},
-    world::{POLICIES, SYSTEM_NAMESPACE, TENANTS, World},
+    world::{POLICIES, SYSTEM_NAMESPACE, TENANTS, TRUST, World},
 };
 use nix::sys::signal::Signal;
 use serde_json::json;
@@ -20,7 +24,9 @@ crate::scenarios! {
     ControlPlane probes_and_metrics_tell_the_state,
     ControlPlane one_replica_leads_and_hands_over,
     ControlPlane a_frozen_leader_writes_nothing_after_its_successor_starts,
+    ControlPlane a_leader_that_is_cut_off_stops_before_its_successor_starts,
     ControlPlane shards_serve_only_their_own,
+    ControlPlane an_object_changes_shards_and_loses_nothing,
     ControlPlane a_paused_object_is_left_alone,
     ControlPlane an_object_that_does_not_decode_fails_alone,
 }
@@ -57,7 +63,7 @@ fn start_up_names_what_is_missing(world: &mut World) -> Result<()> {
 
 fn probes_and_metrics_tell_the_state(world: &mut World) -> Result<()> {
     world.run(POLICIES, &[])?;
-    world.apply_all([&e2e::intents::binding("default", "web", &["absent"], "web")])?;
+    world.apply_all([&binding("default", "web", &["absent"], "web")])?;
     world.wait_reason("SecurityIntentBinding", "default/web", "IntentMissing")?;
     world.settle()?;
 
@@ -127,6 +133,53 @@ fn a_frozen_leader_writes_nothing_after_its_successor_starts(world: &mut World) 
     assert_eq!(leader.process.wait_exit()?.code(), Some(1));
     assert_eq!(world.count_writes(POLICIES)?, writes);
     world.look_after(follower);
+    Ok(())
+}
+
+fn a_leader_that_is_cut_off_stops_before_its_successor_starts(world: &mut World) -> Result<()> {
+    world.install(POLICIES)?;
+    let injector = Arc::<Injector>::default();
+    let (_proxy, kubeconfig) = Proxy::to_api_server(world, POLICIES, &injector)?;
+    let mut leader = world.spawn(POLICIES, &["--kubeconfig", &kubeconfig.to_string_lossy()])?;
+    leader.settle(&world.cluster)?;
+    let mut follower = world.spawn(POLICIES, &[])?;
+
+    injector.set_link(Link::Down);
+    world.apply_all([&configuration_policy("p", "default", "c")])?;
+    follower.settle(&world.cluster)?;
+    injector.set_link(Link::Open);
+    assert_eq!(leader.process.wait_exit()?.code(), Some(1));
+    assert_eq!(injector.record().writes, 0);
+    world.look_after(follower);
+    world.wait_ready("ConfigurationPolicy", P).map(drop)
+}
+
+/// To the shard that it leaves, the object looks deleted.
+fn an_object_changes_shards_and_loses_nothing(world: &mut World) -> Result<()> {
+    let mut pruning = configuration_policy("p", "default", "c");
+    pruning["spec"]["pruneObjectBehavior"] = "DeleteAll".into();
+    let mut objects = [
+        pruning,
+        intent("escape", "escapeToHost", "Block", json!({})),
+        binding("default", "web", &["escape"], "web"),
+        trust_bundle("roots", json!([{"clusterCA": true}]), json!({"names": ["default"]})),
+    ];
+    for binary in [POLICIES, TRUST] {
+        world.run(binary, &["--shard-selector=shard=a"])?;
+        world.start(binary, &["--shard-selector=shard=b"])?;
+    }
+    for shard in ["a", "b", "a"] {
+        objects.iter_mut().for_each(|object| object["metadata"]["labels"] = json!({"shard": shard}));
+        world.apply_all(&objects)?;
+        for (kind, path) in [("ConfigurationPolicy", P), (BINDING, "default/web"), ("TrustBundle", "roots")] {
+            world.wait_ready(kind, path)?;
+        }
+        world.settle()?;
+    }
+    for binary in [POLICIES, TRUST] {
+        let writes = world.count_writes(binary)?;
+        assert!(writes.keys().all(|write| !write.starts_with("delete")), "{writes:?}");
+    }
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use e2e::{
     certificates::Authority,
-    contents::{add_tenant, managed, policy},
+    contents::{add_tenant, managed, policy, policy_binding},
     https,
     programs::MINIO_IMAGE,
     s3::S3,
@@ -69,11 +69,7 @@ fn a_pods_token_yields_limited_credentials(world: &mut World) -> Result<()> {
     };
     assert_eq!(eventually(|| with(&[]))?.0, 403);
 
-    let bind = |policies: &[&str]| {
-        let spec =
-            json!({"application": {"namespace": "app", "serviceaccount": "default"}, "policies": policies});
-        world.apply_all([&json!({"apiVersion": "sts.min.io/v1beta1", "kind": "PolicyBinding", "metadata": {"namespace": "default", "name": "web"}, "spec": spec})])
-    };
+    let bind = |policies: &[&str]| world.apply_all([&policy_binding("app", policies)]);
     bind(&["unknown"])?;
     world.wait_reason("PolicyBinding", "default/web", "PolicyMissing")?;
     assert_eq!(with(&[])?.0, 403);
@@ -136,7 +132,7 @@ fn a_pods_token_yields_limited_credentials(world: &mut World) -> Result<()> {
 }
 
 fn every_replica_serves_a_certificate_that_renews(world: &mut World) -> Result<()> {
-    const FLAGS: [&str; 2] = ["--sts=on", "--sts-addr=127.0.0.1:0"];
+    const FLAGS: [&str; 3] = ["--sts=on", "--sts-addr=127.0.0.1:0", "--sts-rate-limit=1"];
     world.run(TENANTS, &FLAGS)?;
     let follower = world.spawn(TENANTS, &FLAGS)?;
     let address = eventually(|| {
@@ -152,6 +148,13 @@ fn every_replica_serves_a_certificate_that_renews(world: &mut World) -> Result<(
         })
     };
     serves(world.cluster.ca_certificate())?;
+
+    let refusal =
+        |token: &str| ask(world, &address, world.cluster.ca_certificate(), &[("WebIdentityToken", token)]);
+    until("a busy client is refused", || Ok(refusal("a.b.c")?.0 == 429))?;
+    until("a large request is refused", || {
+        Ok(refusal(&"a".repeat(65 << 10))?.1.contains("more than 65536 bytes"))
+    })?;
 
     let expired = e2e::workspace::read("common/tests/pem/expired-root.pem")?;
     world.put_secret(CERTIFICATE, &[("public.crt", &expired)])?;

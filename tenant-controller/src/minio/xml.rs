@@ -66,4 +66,10 @@ mod tests {
         assert_ne!(Meaning::of("<a><b>x&amp;'</b><c>1</c><d>2</d></a>"), Some(plain));
         assert_eq!(Meaning::of("<a></a>"), Meaning::of(""));
     }
+
+    #[test]
+    fn no_input_panics() {
+        let samples = [r#"<?xml version="1.0"?><A xmlns="b"><C>d &amp; é</C><E/><![CDATA[f]]></A>"#];
+        common::fuzz!(samples, |bytes| drop(Meaning::of(&String::from_utf8_lossy(bytes))));
+    }
 }

@@ -129,4 +129,10 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn no_input_panics() {
+        let samples = ["export A=\"b c\"\r\n# d\nE='é'\nF=\n"];
+        common::fuzz!(samples, |bytes| drop(Variables::parse(bytes)));
+    }
 }

@@ -3,15 +3,13 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Drift, Phase, Workload, create_namespaces};
+use super::{Drift, Phase, Workload, create_namespaces, in_part};
 use crate::{
     bench::{floor, observe::Goal, peers::Peer},
-    intents::{API_VERSION, BINDING, CLUSTER_BINDING, binding, cluster_binding, intent},
+    intents::{API_VERSION, BINDING, CLUSTER_BINDING, KUBEARMOR, binding, cluster_binding, intent},
     user::User,
     world::{POLICIES, World},
 };
-
-const KUBEARMOR: &str = "security.kubearmor.com/v1";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Intents {
@@ -50,7 +48,7 @@ impl Workload for Intents {
         let (bindings, kind, (counter, count)) = match self {
             Self::Bindings => {
                 let each = namespaces.iter().map(|namespace| binding(namespace, "web", &["dns"], "web"));
-                (each.collect(), BINDING, ("numberOfBoundIntents", 1))
+                (each.enumerate().map(in_part).collect(), BINDING, ("numberOfBoundIntents", 1))
             }
             Self::Wide => {
                 let one = cluster_binding("web", &["dns"], json!({"matchNames": namespaces}));

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::{floor::Writes, observe::Goal, peers::Peer};
-use crate::{cluster::Mode, user::User, wait::until, world::World};
+use crate::{cluster::Mode, user::User, world::World};
 
 pub const ALL: [&dyn Workload; 10] = [
     &tenants::Tenants { auto_cert: false },
@@ -22,6 +22,10 @@ pub const ALL: [&dyn Workload; 10] = [
     &policies::Policies::Templated,
     &policies::Policies::Wide,
 ];
+
+pub fn named(name: &str) -> Option<&'static dyn Workload> {
+    ALL.into_iter().find(|workload| workload.name() == name)
+}
 
 pub trait Workload: Sync {
     fn name(&self) -> &'static str;
@@ -59,20 +63,26 @@ pub struct Drift {
     pub field: &'static str,
 }
 
+/// Bindings and policies are dealt out to this many values of the label `part`.
+const PARTS: usize = 4;
+
+fn in_part((index, mut object): (usize, Value)) -> Value {
+    object["metadata"]["labels"]["part"] = (index % PARTS).to_string().into();
+    object
+}
+
+pub fn shard_selector(shard: usize, shards: usize) -> String {
+    let parts: Vec<_> = (shard..PARTS).step_by(shards).map(|part| part.to_string()).collect();
+    format!("part in ({})", parts.join(","))
+}
+
 pub fn namespace(index: usize) -> String {
     format!("load-{index}")
 }
 
 /// Returns once Kubernetes has furnished them, so that its work is not on anybody's clock.
-fn create_namespaces(world: &World, count: usize) -> Result<Vec<String>> {
+pub fn create_namespaces(world: &World, count: usize) -> Result<Vec<String>> {
     let names: Vec<_> = (0..count).map(namespace).collect();
-    world.create_namespaces(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
-    for (kind, name) in [("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")] {
-        for namespace in names.iter().rev().take(50) {
-            until("the namespaces are furnished", || {
-                Ok(world.find(kind, &format!("{namespace}/{name}"))?.is_some())
-            })?;
-        }
-    }
+    world.furnish_namespaces(&names)?;
     Ok(names)
 }

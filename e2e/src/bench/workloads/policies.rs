@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Drift, Phase, Workload, create_namespaces};
+use super::{Drift, Phase, Workload, create_namespaces, in_part};
 use crate::{
     bench::{floor, observe::Goal, peers::Peer},
     objects::{config_map_template, configuration_policy},
@@ -108,7 +108,7 @@ impl Policies {
             }
             policy
         };
-        namespaces.iter().map(policy).collect()
+        namespaces.iter().map(policy).enumerate().map(in_part).collect()
     }
 }
 

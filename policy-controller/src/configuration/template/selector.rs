@@ -56,3 +56,14 @@ fn is_word(text: &str, longest: usize) -> bool {
         && text.ends_with(is_alphanumeric)
         && text.chars().all(|character| is_alphanumeric(character) || "-_.".contains(character))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_input_panics() {
+        let samples = ["a in (b, c),!d, e.f/g==h,i!=j,k notin (),l"];
+        common::fuzz!(samples, |bytes| drop(parse(&String::from_utf8_lossy(bytes))));
+    }
+}

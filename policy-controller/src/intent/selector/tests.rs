@@ -81,3 +81,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn no_input_panics() {
+    let samples = [
+        r#"!(labels["a"] in ["b", 'é']) && has(labels.c) || "d" in labels"#,
+        r#"labels["a"].matches("^(b|c)+$") && labels.e != "\u00e9""#,
+    ];
+    common::fuzz!(samples, |bytes| drop(expression::parse(&String::from_utf8_lossy(bytes))));
+}

@@ -156,3 +156,9 @@ proptest! {
         let _ = custom_message(&format!("{{{{ {function}{arguments} }}}}"), &Json::Null);
     }
 }
+
+#[test]
+fn no_damaged_template_panics() {
+    let samples = include_str!("expressions.txt").lines();
+    common::fuzz!(samples, |bytes| drop(raw(&String::from_utf8_lossy(bytes))));
+}

@@ -164,3 +164,16 @@ fn weigh(value: &Json, depth: usize, weight: &mut usize) -> Result<(), Limit> {
     }
     if *weight > MOST_WEIGHT { Err(Limit::Size) } else { Ok(()) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_input_panics() {
+        let samples = [
+            "a: &b {c: [1, 0x1f, 1_0.5e3, ~, !!binary YQ==]}\nd:\n  <<: *b\n  ? e\n  : |+\n    é\n  f: 2001-01-01\n",
+        ];
+        common::fuzz!(samples, |bytes| drop(read(bytes, Dialect::Manifest)));
+    }
+}
