@@ -1,4 +1,4 @@
-//! `cargo e2e docs`: the files that are generated from the code.
+//! `cargo e2e docs`: the files that are generated from the code and from the benchmarks.
 
 use std::{fmt::Write, process::Command};
 
@@ -7,6 +7,7 @@ use common::objects::manifests;
 use serde_json::Value;
 
 use crate::{
+    bench::figures,
     user::{items, text},
     workspace::{self, output},
     world::BINARIES,
@@ -37,6 +38,7 @@ pub fn files() -> Result<Vec<(String, String)>> {
         [("fields", fields), ("flags", flags), ("metrics", metrics)]
             .map(|(name, page)| (format!("docs/reference/{name}.md"), page)),
     );
+    files.extend(figures::files()?);
     Ok(files)
 }
 

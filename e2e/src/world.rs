@@ -210,8 +210,8 @@ impl World {
 }
 
 /// Looks for the marker and for private keys, as text and in base64, and for the keys that were generated.
-pub fn ensure_no_secret_in(seen: &str, secrets: &[Value]) -> Result<()> {
-    let generated = secrets.iter().map(|secret| secret_text(secret, "AWS_SECRET_ACCESS_KEY"));
+pub fn ensure_no_secret_in<'a>(seen: &str, secrets: impl IntoIterator<Item = &'a Value>) -> Result<()> {
+    let generated = secrets.into_iter().map(|secret| secret_text(secret, "AWS_SECRET_ACCESS_KEY"));
     for secret in
         generated.filter(|key| !key.is_empty()).chain([SECRET_MARKER, "PRIVATE KEY"].map(str::to_owned))
     {

@@ -47,6 +47,7 @@ fn files() {
         assert_refused(binary, command, &deep, "not valid YAML");
     }
     assert_refused(TRUST, "inspect", &huge, "larger than 64 MiB");
+    assert_refused(TRUST, "convert -f", &"- a: 1\n".repeat(700_000), "too large or too complex");
     assert_refused(TRUST, "convert -f", &aliases(), "too large or too complex");
     assert_refused(TRUST, "convert -f", &"---\na: 1\n".repeat(100_001), "too large or too complex");
 }

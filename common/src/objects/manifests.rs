@@ -13,7 +13,8 @@ use serde_json::Value;
 
 const MOST_MEBIBYTES: u64 = 64;
 const MOST_DOCUMENTS: usize = 100_000;
-const MOST_NODES: usize = 5_000_000;
+/// As the smallest of maps, so many take about 600 MiB.
+const MOST_NODES: usize = 2_000_000;
 
 /// The `-f` flag of commands that read manifests.
 #[derive(clap::Args, Debug)]

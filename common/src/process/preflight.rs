@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub(super) const UNREADABLE: &str = "cannot read the cluster's API";
-/// Together about five seconds: longer than a hiccup, and soon enough to report a wrong address.
+/// The pauses add up to about four seconds: longer than a hiccup, and soon enough to report a wrong address.
 const RETRY: Backoff = Backoff { first: Duration::from_millis(50), longest: Duration::from_secs(1) };
 const RETRIES: u32 = 8;
 

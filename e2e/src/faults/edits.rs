@@ -9,9 +9,12 @@ use super::{
     odd,
     snapshot::{Snapshot, name_of, path_of},
     stage::Stage,
-    stories::Step,
+    stories::{Step, ensure_pods_follow},
 };
-use crate::user::{condition, items, text};
+use crate::{
+    user::{items, text},
+    wait::eventually,
+};
 
 const LINKS: usize = 4;
 /// The API server refuses most odd edits.
@@ -52,6 +55,12 @@ pub fn check(stage: &mut Stage<'_>, opening: &Snapshot, seed: u64) -> Result<()>
     }
     let judge = |stage: &mut Stage<'_>| {
         let edited = world.wait_until(text(&original["kind"]), &path_of(&original), is_answered)?;
+        if leaves_no_trace && story.is_good(&edited) {
+            eventually(|| {
+                stage.settle()?;
+                world.list("StatefulSet", None)?.iter().try_for_each(ensure_pods_follow)
+            })?;
+        }
         let reached = stage.come_to_rest()?;
         check_neighbour(stage).context("its neighbour suffers")?;
         world
@@ -97,8 +106,6 @@ fn check_neighbour(stage: &mut Stage<'_>) -> Result<()> {
     let (world, story) = (stage.world, stage.story);
     world.apply_all(&story.neighbour)?;
     let last = story.neighbour.last().context("the story has no neighbour")?;
-    world.wait_until(text(&last["kind"]), &path_of(last), |object| {
-        story.is_good(object) && !condition(object, "Ready").is_null()
-    })?;
+    world.wait_until(text(&last["kind"]), &path_of(last), |object| story.is_good(object))?;
     story.neighbour.iter().rev().try_for_each(|object| world.delete(text(&object["kind"]), &path_of(object)))
 }

@@ -21,7 +21,7 @@ use self::{injector::Fault, oracle::Oracle, stage::Stage, stories::Subject};
 pub use self::{
     injector::{Injector, Link},
     proxy::Proxy,
-    schedule::Schedule,
+    schedule::{QUICK_SEEDS, Schedule},
 };
 use crate::{workspace, world::World};
 
@@ -62,7 +62,9 @@ pub struct Faults {
 #[derive(Default)]
 pub struct Tally {
     runs: usize,
-    kills: usize,
+    pub kills: usize,
+    /// Crashes after a write that the run did not need.
+    unreached: usize,
     faults: BTreeMap<Fault, usize>,
     failures: Vec<String>,
 }
@@ -82,9 +84,10 @@ impl Faults {
             let faults: Vec<_> =
                 tally.faults.iter().map(|(fault, count)| format!("{count} {fault:?}")).collect();
             println!(
-                "{subject}: {} runs, {} failed; {} kills, {}",
+                "{subject}: {} runs, {} failed, {} ended before their crash; {} kills, {}",
                 tally.runs,
                 tally.failures.len(),
+                tally.unreached,
                 tally.kills,
                 faults.join(", ")
             );
@@ -135,6 +138,7 @@ pub fn put_through(
         match oracle.check(&mut stage, schedule) {
             Ok(record) => {
                 tally.kills += record.kills;
+                tally.unreached += usize::from(matches!(schedule, Schedule::Crash(_)) && record.kills == 0);
                 record
                     .faults
                     .iter()

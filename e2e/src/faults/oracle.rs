@@ -18,6 +18,9 @@ use crate::wait::eventually;
 /// A request whose key died with the process is replaced. Nobody else has any use for it.
 const OWN_SCRATCH: &str = "/certificatesigningrequests/";
 
+/// What a policy that now fails or informs once did to these is on record nowhere else.
+const LOST_WITH_THE_STATUS: [&str; 1] = ["/status/relatedObjects"];
+
 pub struct Oracle {
     /// After each act.
     clean: Vec<Outcome>,
@@ -88,7 +91,9 @@ impl Oracle {
             let mut attempt = || {
                 if trouble.is_restored {
                     stage.restore_from_backup()?;
-                    stage.converge_to(&before.state).context("after the restore")?;
+                    stage
+                        .converge_except(&before.state, &LOST_WITH_THE_STATUS)
+                        .context("after the restore")?;
                 }
                 play(stage, act, &trouble)?;
                 stage.converge_to(&after.state)?;
@@ -125,7 +130,7 @@ fn play(stage: &mut Stage<'_>, act: &[Step], trouble: &Trouble) -> Result<()> {
     match &trouble.blindfold {
         Blindfold::None => {}
         Blindfold::Stopped => stage.kill(),
-        Blindfold::Outage => injector.set_link(Link::Down),
+        Blindfold::Outage => stage.wait_started().map(|()| injector.set_link(Link::Down))?,
         Blindfold::WatchesHeld(resource) => injector.set_link(Link::WatchesHeld(resource.clone())),
     }
     act.iter().try_for_each(|step| stage.perform(step, trouble.blindfold == Blindfold::None))?;

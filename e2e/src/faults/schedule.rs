@@ -4,6 +4,9 @@ use std::{fmt, time::Duration};
 
 use fastrand::Rng;
 
+/// For every run of the tests.
+pub const QUICK_SEEDS: [u64; 4] = [0, 1, 2, 12];
+
 #[derive(Clone, Copy, Debug)]
 pub enum Schedule {
     /// The controller is killed after this write of the story, and nothing else goes wrong.
@@ -77,5 +80,28 @@ impl Trouble {
             request_seed: rng.u64(..),
             crash_after: (rng.u8(..6) == 0).then(|| rng.usize(1..=5)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_seeds_bring_every_sort_of_trouble_to_the_shortest_story() {
+        let acts = |seed| {
+            let mut rng = Rng::with_seed(seed);
+            [(); 5].map(|()| Trouble::draw(&mut rng, &["/secrets".to_owned()]))
+        };
+        let troubles = QUICK_SEEDS.map(acts);
+        let occurs = |sort: &dyn Fn(&Trouble) -> bool| troubles.iter().flatten().any(sort);
+        for blindfold in
+            [Blindfold::Stopped, Blindfold::Outage, Blindfold::WatchesHeld("/secrets".to_owned())]
+        {
+            assert!(occurs(&|trouble| trouble.blindfold == blindfold), "{blindfold:?}");
+        }
+        assert!(occurs(&|trouble| trouble.cut > Some(0)) && occurs(&|trouble| trouble.failed_requests > 0));
+        // There is nothing to restore before the first act.
+        assert!(troubles.iter().flat_map(|acts| &acts[1..]).any(|trouble| trouble.is_restored));
     }
 }

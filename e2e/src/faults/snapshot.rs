@@ -30,6 +30,7 @@ const INCIDENTAL: &[&str] = &[
     "resourceVersion",
     "revision",
     "targetVersion",
+    "waitingOnReady",
 ];
 
 /// Values that are made anew in each run, of which only the presence counts.
@@ -67,8 +68,10 @@ impl Snapshot {
         self.add(format!("{name} "), value, &HashMap::new());
     }
 
-    pub fn ensure_same_as(&self, expected: &Self) -> Result<()> {
-        let fields: BTreeSet<_> = self.0.keys().chain(expected.0.keys()).collect();
+    /// Fields whose names hold one of `ignored` may differ.
+    pub fn ensure_same_as(&self, expected: &Self, ignored: &[&str]) -> Result<()> {
+        let counts = |field: &&String| !ignored.iter().any(|part| field.contains(part));
+        let fields: BTreeSet<_> = self.0.keys().chain(expected.0.keys()).filter(counts).collect();
         let said = |snapshot: &Self, field| {
             shorten(snapshot.0.get(field).map_or("absent", String::as_str), 200).into_owned()
         };

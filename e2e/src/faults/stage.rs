@@ -41,6 +41,9 @@ pub struct Stage<'a> {
     controller: Option<Controller>,
     /// Of this run's processes that have ended.
     past_logs: String,
+    /// Every status that this run has shown, and every Secret.
+    statuses: HashSet<String>,
+    secrets: HashSet<Value>,
     /// What was there before the story.
     scenery: HashSet<String>,
 }
@@ -62,6 +65,8 @@ impl<'a> Stage<'a> {
             kubeconfig,
             controller: None,
             past_logs: String::new(),
+            statuses: HashSet::new(),
+            secrets: HashSet::new(),
             scenery: HashSet::new(),
         };
         stage.scenery = stage.objects(story.kinds)?.iter().map(name_of).collect();
@@ -80,11 +85,25 @@ impl<'a> Stage<'a> {
         let mut command = self.world.command(self.story.binary)?;
         command.env("KUBECONFIG", &self.kubeconfig);
         // A successor would wait 15 s for the Lease of the killed.
-        let flags = vec!["--leader-elect=false".to_owned()];
+        let mut flags = vec!["--leader-elect=false".to_owned()];
+        // Its port is free only on a node's own network.
+        flags.extend(self.world.cluster.has_node().then(|| "--sts=on".to_owned()));
         let controller = Controller::launch(&self.world.cluster, self.story.binary, command, flags)?;
         self.injector.aim_at(Some(Pid::from_raw(controller.process.id().try_into()?)));
         self.controller = Some(controller);
         Ok(())
+    }
+
+    /// Until then, an outage would only keep it from starting.
+    pub fn wait_started(&mut self) -> Result<()> {
+        eventually(|| {
+            self.revive()?;
+            self.controller
+                .as_ref()
+                .context("it is not running")?
+                .get(&self.world.cluster, "/readyz")
+                .map(drop)
+        })
     }
 
     pub fn kill(&mut self) {
@@ -130,8 +149,10 @@ impl<'a> Stage<'a> {
         }
     }
 
-    pub fn snapshot(&self) -> Result<Snapshot> {
+    fn snapshot(&mut self) -> Result<Snapshot> {
         let objects = self.objects(self.story.kinds)?;
+        self.statuses.extend(objects.iter().map(|object| object["status"].to_string()));
+        self.secrets.extend(objects.iter().filter(|object| object["kind"] == "Secret").cloned());
         let mut snapshot = Snapshot::of(&objects);
         if let Some(minio) = &self.story.minio {
             snapshot.note("MinIO", &minio.contents(&objects)?);
@@ -140,6 +161,10 @@ impl<'a> Stage<'a> {
     }
 
     pub fn converge_to(&mut self, expected: &Snapshot) -> Result<()> {
+        self.converge_except(expected, &[])
+    }
+
+    pub fn converge_except(&mut self, expected: &Snapshot, ignored: &[&str]) -> Result<()> {
         let mut writes_seen = self.injector.record().writes;
         eventually(|| {
             let began = Instant::now();
@@ -152,7 +177,7 @@ impl<'a> Stage<'a> {
                     break;
                 }
             }
-            self.snapshot()?.ensure_same_as(expected)
+            self.snapshot()?.ensure_same_as(expected, ignored)
         })
     }
 
@@ -176,7 +201,7 @@ impl<'a> Stage<'a> {
                 ensure!(!is_going, "{} is still to be deleted", metadata["name"]);
             }
             let now = self.snapshot()?;
-            now.ensure_same_as(&last.replace(now.clone()).context("it has not been seen before")?)?;
+            now.ensure_same_as(&last.replace(now.clone()).context("it has not been seen before")?, &[])?;
             Ok(now)
         })
     }
@@ -188,11 +213,10 @@ impl<'a> Stage<'a> {
         {
             bail!("it logged {line}");
         }
-        let objects = self.objects(self.story.kinds)?;
-        let statuses = objects.iter().map(|object| object["status"].to_string()).collect::<String>();
+        let statuses: String = self.statuses.iter().map(String::as_str).collect();
         let metrics = self.controller.as_ref().context("it is not running")?.metrics(&self.world.cluster)?;
         let seen = logs + &statuses + &metrics.0 + &serde_json::to_string(&self.objects(&["Event"])?)?;
-        ensure_no_secret_in(&seen, &objects)
+        ensure_no_secret_in(&seen, &self.secrets)
     }
 
     /// Takes the cluster back to before the story.
@@ -202,7 +226,7 @@ impl<'a> Stage<'a> {
         self.delete_all(&[self.story.kinds, &LITTER].concat())?;
         self.story.minio.iter().try_for_each(|minio| minio.clear())?;
         self.injector.take_record();
-        self.past_logs.clear();
+        (self.past_logs, self.statuses, self.secrets) = Default::default();
         Ok(())
     }
 
@@ -216,7 +240,8 @@ impl<'a> Stage<'a> {
             object.as_object_mut().into_iter().for_each(|fields| drop(fields.remove("status")));
             let kept = ["namespace", "name", "labels", "annotations", "finalizers"];
             object["metadata"] = kept.into_iter().map(|key| (key, object["metadata"][key].clone())).collect();
-            if object["kind"] != "Pod" {
+            // A pod is made anew. An account that exists would be taken for the user's, and stay.
+            if !["Pod", "ServiceAccount"].contains(&text(&object["kind"])) {
                 self.world.create(&object)?;
             }
         }

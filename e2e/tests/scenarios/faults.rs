@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use e2e::{
-    faults::{Schedule, put_through, stories::Subject},
+    faults::{QUICK_SEEDS, Schedule, put_through, stories::Subject},
     world::World,
 };
 
@@ -17,9 +17,12 @@ crate::scenarios! {
 fn sample(world: &World, subject: Subject) -> Result<()> {
     let schedules = |writes: usize| {
         let crashes = [2, writes / 2].map(Schedule::Crash);
-        [&crashes[..], &[0, 1, 2, 3].map(Schedule::Seeded), &[0, 1].map(Schedule::Edits)].concat()
+        [&crashes[..], &QUICK_SEEDS.map(Schedule::Seeded), &[0, 1].map(Schedule::Edits)].concat()
     };
-    put_through(world, subject, schedules)?.verdict()
+    let tally = put_through(world, subject, schedules)?;
+    tally.verdict()?;
+    assert!(tally.kills > 0);
+    Ok(())
 }
 
 fn contents(world: &mut World) -> Result<()> {

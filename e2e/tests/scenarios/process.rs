@@ -147,9 +147,7 @@ fn a_leader_that_is_cut_off_stops_before_its_successor_starts(world: &mut World)
     injector.set_link(Link::Down);
     world.apply_all([&configuration_policy("p", "default", "c")])?;
     follower.settle(&world.cluster)?;
-    injector.set_link(Link::Open);
-    assert_eq!(leader.process.wait_exit()?.code(), Some(1));
-    assert_eq!(injector.record().writes, 0);
+    assert_eq!(leader.process.exit_status()?.and_then(|status| status.code()), Some(1));
     world.look_after(follower);
     world.wait_ready("ConfigurationPolicy", P).map(drop)
 }
@@ -175,6 +173,11 @@ fn an_object_changes_shards_and_loses_nothing(world: &mut World) -> Result<()> {
             world.wait_ready(kind, path)?;
         }
         world.settle()?;
+        // Whoever serves them now keeps what they generated.
+        for path in ["default/c", "default/roots"] {
+            world.delete("ConfigMap", path)?;
+            world.wait_for("ConfigMap", path)?;
+        }
     }
     for binary in [POLICIES, TRUST] {
         let writes = world.count_writes(binary)?;

@@ -115,6 +115,7 @@ impl Server {
     async fn serve(&self, stream: TcpStream) -> anyhow::Result<()> {
         stream.set_nodelay(true)?;
         let client = stream.peer_addr()?.ip();
+        let _counted = self.throttle.lock().connect(client).context("the client has too many connections")?;
         let stream = timeout(HANDSHAKE_DEADLINE, self.acceptor().await?.accept(stream)).await??;
         let service = service_fn(|request| async { Ok::<_, Infallible>(self.answer(client, request).await) });
         Ok(http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service).await?)

@@ -3,22 +3,33 @@
 use std::{
     collections::HashMap,
     net::IpAddr,
+    sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 
 use super::protocol::{Code, Refusal};
 
 const WINDOW: Duration = Duration::from_secs(1);
+const MOST_CONNECTIONS_EACH: usize = 128;
 
 pub struct Throttle {
     most_per_second: u32,
     since: Instant,
     requests: HashMap<IpAddr, u32>,
+    connections: HashMap<IpAddr, Weak<()>>,
 }
 
 impl Throttle {
     pub fn new(most_per_second: u32) -> Self {
-        Self { most_per_second, since: Instant::now(), requests: HashMap::new() }
+        Self { most_per_second, since: Instant::now(), requests: HashMap::new(), connections: HashMap::new() }
+    }
+
+    /// The connection counts until the result is dropped. `None` if the client has too many.
+    pub fn connect(&mut self, client: IpAddr) -> Option<Arc<()>> {
+        self.connections.retain(|_, open| open.strong_count() > 0);
+        let open = self.connections.get(&client).and_then(Weak::upgrade).unwrap_or_default();
+        self.connections.insert(client, Arc::downgrade(&open));
+        (Arc::strong_count(&open) <= MOST_CONNECTIONS_EACH).then_some(open)
     }
 
     pub fn admit(&mut self, client: IpAddr, now: Instant) -> Result<(), Refusal> {
@@ -47,5 +58,15 @@ mod tests {
         let requests = [(busy, start), (busy, start), (busy, start), (other, start), (busy, start + WINDOW)];
         let admitted = requests.map(|(client, at)| throttle.admit(client, at).is_ok());
         assert_eq!(admitted, [true, true, false, true, true]);
+    }
+
+    #[test]
+    fn one_client_cannot_hold_every_connection() {
+        let (mut throttle, [busy, other]) =
+            (Throttle::new(1), [[10, 0, 0, 1], [10, 0, 0, 2]].map(IpAddr::from));
+        let mut held: Vec<_> = (0..1000).filter_map(|_| throttle.connect(busy)).collect();
+        assert_eq!((held.len(), throttle.connect(other).is_some()), (MOST_CONNECTIONS_EACH, true));
+        held.pop();
+        assert!(throttle.connect(busy).is_some());
     }
 }

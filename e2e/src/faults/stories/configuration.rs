@@ -56,10 +56,9 @@ pub fn story(world: &World) -> Result<Story> {
             exists("ConfigMap", "a/made"),
             source(),
             gone("ConfigMap", "a/made"),
-            managed("b", "no"),
-            gone("Secret", "b/copy"),
             compliant(PRUNING),
         ],
+        vec![managed("b", "no"), gone("Secret", "b/copy"), compliant(PRUNING)],
         vec![Recreate(pruning(&["renamed", "found"])), compliant(PRUNING), exists("ConfigMap", "a/found")],
         // The user's namesake is not what the policy made.
         vec![Patch(POLICY, PRUNING, json!({"spec": {"remediationAction": "inform"}})), compliant(PRUNING)],

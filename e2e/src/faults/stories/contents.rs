@@ -46,6 +46,7 @@ pub fn story(world: &World) -> Result<Story> {
             synced("AccessKey", "default/app"),
             synced(HOOK, "default/hook"),
             says("PolicyBinding", "default/web", "Reconciled"),
+            exists("Secret", "ballast-system/sts-tls"),
         ],
         vec![
             Apply(bucket("default/kept", "Orphan", json!({"lifecycle": [{"expirationDays": 7}]}))),

@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, net::SocketAddr};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tenant_controller::minio::{Client, Credentials, Endpoint, Setting};
 use tokio::runtime::Runtime;
@@ -21,6 +22,8 @@ pub struct Minio {
     client: Client,
     /// Its thread is on the cluster's network.
     runtime: Runtime,
+    /// Those of every key that has been seen, since a user may outlive its record.
+    users: Mutex<BTreeSet<String>>,
 }
 
 impl Minio {
@@ -29,7 +32,12 @@ impl Minio {
         let address = SocketAddr::new(text(&pod["status"]["podIP"]).parse()?, 9000);
         let host = MINIO_HOST.to_owned();
         let runtime = world.cluster.runtime()?;
-        Ok(Self { address, client: bare_client(world)?.at(Endpoint { address, host }), runtime })
+        Ok(Self {
+            address,
+            client: bare_client(world)?.at(Endpoint { address, host }),
+            runtime,
+            users: Mutex::default(),
+        })
     }
 
     pub fn restart(&self) -> Result<()> {
@@ -43,6 +51,8 @@ impl Minio {
             password: secret_text(secret, "AWS_SECRET_ACCESS_KEY"),
         };
         let keys: Vec<_> = objects.iter().map(key).filter(|key| !key.user.is_empty()).collect();
+        self.users.lock().extend(keys.iter().map(|key| key.user.clone()));
+        let seen = self.users.lock().clone();
         self.run(|client| async move {
             let mut contents = json!({});
             for name in client.buckets().await? {
@@ -56,9 +66,10 @@ impl Minio {
                 }
             }
             let policies = client.policies("ballast-").await?;
-            for name in users(policies.keys()) {
-                contents["users"][&name] =
-                    json!(client.user(&name).await?.map(|user| json!([user.is_enabled(), user.policies()])));
+            for name in with_recorded(seen, policies.keys()) {
+                if let Some(user) = client.user(&name).await? {
+                    contents["users"][&name] = json!([user.is_enabled(), user.policies()]);
+                }
             }
             contents["policies"] =
                 policies.iter().map(|(name, policy)| (name.clone(), policy.to_string())).collect();
@@ -70,12 +81,13 @@ impl Minio {
     }
 
     pub fn clear(&self) -> Result<()> {
+        let seen = self.users.lock().clone();
         self.run(|client| async move {
             for name in client.buckets().await? {
                 client.remove_bucket(&name).await?;
             }
             let policies = client.policies("ballast-").await?;
-            for name in users(policies.keys()) {
+            for name in with_recorded(seen, policies.keys()) {
                 client.remove_user(&name).await?;
             }
             for name in policies.keys() {
@@ -94,6 +106,10 @@ impl Minio {
     }
 }
 
-fn users<'a>(policies: impl Iterator<Item = &'a String>) -> BTreeSet<String> {
-    policies.filter_map(|name| name.strip_prefix(RECORD)).map(str::to_owned).collect()
+fn with_recorded<'a>(
+    mut users: BTreeSet<String>,
+    policies: impl Iterator<Item = &'a String>,
+) -> BTreeSet<String> {
+    users.extend(policies.filter_map(|name| name.strip_prefix(RECORD)).map(str::to_owned));
+    users
 }

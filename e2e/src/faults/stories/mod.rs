@@ -117,3 +117,11 @@ fn gone(kind: &'static str, path: &'static str) -> Step {
         Ok(())
     }))
 }
+
+/// Its pods exist, and all are of its newest template.
+pub(super) fn ensure_pods_follow(set: &Value) -> Result<()> {
+    let status = &set["status"];
+    let is_current = status["observedGeneration"] == set["metadata"]["generation"];
+    ensure!(is_current && status["updatedReplicas"] == set["spec"]["replicas"], "the pods lag: {status}");
+    Ok(())
+}

@@ -1,7 +1,7 @@
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Step, Step::*, Story, exists, gone, says};
+use super::{Step::*, Story, ensure_pods_follow, exists, gone, says};
 use crate::{
     objects::{ROOT, config_env, pool, secret, tenant},
     world::{TENANTS, World},
@@ -20,6 +20,8 @@ pub fn story(world: &World) -> Result<Story> {
         main
     };
     let deployed = || says("Tenant", TENANT, "WaitingForServers");
+    let pods_follow =
+        || Expect(Box::new(|world| ensure_pods_follow(&world.get("StatefulSet", "default/main-a")?)));
     let annotated = with("poolsMetadata", json!({"annotations": {"team": "storage"}}));
     let mut neighbour = tenant("next-door");
     neighbour["spec"]["pools"] = json!([pool("a", 1, 1)]);
@@ -37,7 +39,7 @@ pub fn story(world: &World) -> Result<Story> {
             says("Tenant", TENANT, "SecretMissing"),
             Apply(root("default")),
             deployed(),
-            pods_follow(4),
+            pods_follow(),
         ],
         vec![
             Delete("Service", "default/minio"),
@@ -45,14 +47,21 @@ pub fn story(world: &World) -> Result<Story> {
             exists("PodMonitor", TENANT),
             deployed(),
         ],
-        vec![Apply(annotated.clone()), gone("PodMonitor", TENANT), deployed(), pods_follow(4)],
+        vec![
+            Apply(annotated.clone()),
+            // After a restore, the field is no longer one that an apply removes.
+            Patch("Tenant", TENANT, json!({"spec": {"prometheusOperator": null}})),
+            gone("PodMonitor", TENANT),
+            deployed(),
+            pods_follow(),
+        ],
         vec![
             Delete("Secret", "default/root"),
             says("Tenant", TENANT, "SecretMissing"),
             Apply(root("default")),
             deployed(),
         ],
-        vec![Recreate(annotated), deployed(), pods_follow(4)],
+        vec![Recreate(annotated), deployed(), pods_follow()],
         vec![
             Delete("Tenant", TENANT),
             gone("StatefulSet", "default/main-a"),
@@ -88,18 +97,4 @@ pub fn story(world: &World) -> Result<Story> {
         good: "WaitingForServers",
         minio: None,
     })
-}
-
-/// So many pods exist, and all are of their StatefulSet's newest template.
-fn pods_follow(count: usize) -> Step {
-    Expect(Box::new(move |world| {
-        let set = world.get("StatefulSet", "default/main-a")?;
-        let status = &set["status"];
-        ensure!(
-            status["observedGeneration"] == set["metadata"]["generation"]
-                && status["updatedReplicas"] == count,
-            "the pods lag: {status}"
-        );
-        Ok(())
-    }))
 }
