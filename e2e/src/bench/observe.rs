@@ -61,8 +61,8 @@ async fn reach(api: Api<DynamicObject>, goal: Goal, listed: std::sync::mpsc::Sen
         .iter()
         .fold(watcher::Config::default(), |config, name| config.fields(&format!("metadata.name={name}")));
     let mut events = pin!(watcher(api, config).default_backoff());
-    let mut right = HashSet::new();
-    while right.len() < goal.count {
+    let (mut right, mut is_listed) = (HashSet::new(), false);
+    while !is_listed || right.len() < goal.count {
         match events.try_next().await {
             Ok(Some(watcher::Event::Apply(object) | watcher::Event::InitApply(object)))
                 if (goal.is_right)(&object) =>
@@ -72,7 +72,9 @@ async fn reach(api: Api<DynamicObject>, goal: Goal, listed: std::sync::mpsc::Sen
             Ok(Some(watcher::Event::Apply(object) | watcher::Event::Delete(object))) => {
                 right.remove(&object.uid())
             }
-            Ok(Some(watcher::Event::InitDone)) => listed.send(()).is_ok(),
+            Ok(Some(watcher::Event::InitDone)) => {
+                !std::mem::replace(&mut is_listed, true) && listed.send(()).is_ok()
+            }
             _ => false,
         };
     }
