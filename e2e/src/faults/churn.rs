@@ -82,6 +82,8 @@ fn converge(world: &mut World, workloads: &[&dyn Workload]) -> Result<()> {
         let reached = Observer::start(world, phase.goals)?.finish(Duration::from_secs(300))?;
         reached.with_context(|| format!("{} does not converge", workload.name()))?;
     }
+    // Each call brings a new CA, and the old one would keep its metric series.
+    world.patch("TrustBundle", "roots", json!({"spec": {"rotation": {"keepRenewed": "0s"}}}))?;
     world.settle()
 }
 
