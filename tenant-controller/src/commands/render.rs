@@ -3,10 +3,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use anyhow::{Context, ensure};
 use common::{
     api::Key,
-    objects::{
-        manifests::{self, Files, to_yaml},
-        secret::Secrets,
-    },
+    objects::manifests::{self, Files, to_yaml},
 };
 use k8s_openapi::{
     api::core::v1::{ConfigMap, Secret},
@@ -25,7 +22,7 @@ pub fn render(files: &Files, settings: &Settings) -> anyhow::Result<String> {
     let (manifests, warn) = (files.read()?, &mut |warning| eprintln!("warning: {warning}"));
     let tenants = manifests::of_kind::<Tenant>(&manifests, warn)?;
     ensure!(!tenants.is_empty(), "the files hold no Tenant");
-    let mut observed = Observed { secrets: Secrets::default(), ..Observed::default() };
+    let mut observed = Observed::default();
     for manifest in &manifests {
         if manifest.value.get("kind").is_some_and(|kind| kind == "Tenant") {
             placeholders(&manifest.value, &mut |text| {

@@ -22,10 +22,6 @@ pub struct User {
 }
 
 impl User {
-    pub fn new(is_enabled: bool) -> Self {
-        Self { status: status(is_enabled).to_owned(), ..Self::default() }
-    }
-
     pub fn is_enabled(&self) -> bool {
         self.status == status(true)
     }

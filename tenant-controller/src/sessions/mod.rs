@@ -20,7 +20,7 @@ use kube::core::ObjectMeta;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedMutexGuard, Semaphore};
 
-pub use self::recent::Recent;
+use self::recent::Recent;
 use crate::{
     api::{Tenant, TenantSpec, TenantStatus},
     minio::{Client, Info, MinioError, Webhook, policy::Document},

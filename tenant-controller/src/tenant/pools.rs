@@ -231,7 +231,7 @@ pub fn mount_point(valid: &Valid<'_>, pool: &Pool, volume: usize) -> String {
     }
 }
 
-pub fn server_pod(set: &StatefulSet) -> Option<&PodSpec> {
+fn server_pod(set: &StatefulSet) -> Option<&PodSpec> {
     set.spec.as_ref()?.template.spec.as_ref()
 }
 

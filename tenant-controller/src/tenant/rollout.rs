@@ -28,7 +28,7 @@ use super::{
 
 /// How a pod differs from its template, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Staleness {
+enum Staleness {
     Current,
     /// Only in the CAs that it trusts.
     Trust,
@@ -37,8 +37,8 @@ pub enum Staleness {
     Peers,
 }
 
-pub struct Server<'a> {
-    pub pod: &'a Pod,
+struct Server<'a> {
+    pod: &'a Pod,
     owner: &'a StatefulSet,
     staleness: Staleness,
 }
