@@ -7,7 +7,6 @@ use common::{
     cache::{Cache, Cached, ReadError, Watch},
     objects::{
         Fit, apply,
-        metadata::annotation,
         prune::{Consent, Deletion, ObjectId, Wanted, prune, prune_children},
         write,
     },
@@ -21,7 +20,9 @@ use super::{
     notice,
     observe::{Cluster, Observed},
     plan::Plan,
-    pods, record, render, takeover,
+    pods,
+    pools::pod_annotation,
+    record, render, takeover,
     validate::Valid,
 };
 
@@ -41,13 +42,12 @@ impl Converger<'_> {
             return Ok(None);
         }
         self.create_account().await?;
-        let marks = |set: &StatefulSet| {
-            annotation(set.spec.as_ref()?.template.metadata.as_ref()?, render::TEMPLATE).map(str::to_owned)
-        };
+
         for (member, planned) in
             self.plan.members.iter().zip(&self.plan.pools).filter(|_| !self.plan.inheritance.holds())
         {
-            if member.live.as_deref().and_then(marks) != marks(planned) {
+            let running = member.live.as_deref().and_then(|live| pod_annotation(live, render::TEMPLATE));
+            if running != pod_annotation(planned, render::TEMPLATE) {
                 match write::try_create(self.pass, &self.cluster.pods, &render::trial_pod(planned)).await {
                     // The pod that it replaces still counts.
                     Err(ApiError::Refused(cause)) if cause.contains("exceeded quota") => {}

@@ -1,10 +1,7 @@
 //! Everything that a Tenant becomes. It has no client and no clock; `render`, `plan` and the
 //! controller all call it.
 
-use common::{
-    objects::{is_applied, metadata::annotation},
-    reconcile::{Failure, Notice},
-};
+use common::reconcile::{Failure, Notice};
 use k8s_openapi::{
     api::{
         apps::v1::StatefulSet,
@@ -132,9 +129,7 @@ impl Planner<'_> {
     fn generation(&self, members: &[Member], image: &str, variables: &Variables) -> Generation {
         let digest = Generation::digest_of(image, variables);
         let live: Vec<_> = members.iter().filter_map(|member| member.live.as_deref()).collect();
-        let revision_of = |set: &&StatefulSet| {
-            annotation(set.spec.as_ref()?.template.metadata.as_ref()?, PEER_REVISION)?.parse::<u64>().ok()
-        };
+        let revision_of = |set: &&StatefulSet| pools::pod_annotation(set, PEER_REVISION)?.parse::<u64>().ok();
         let recorded = self
             .observed
             .secrets
@@ -147,7 +142,7 @@ impl Planner<'_> {
             // A takeover, or the Secret was deleted. What runs is current, as far as anything shows.
             None => {
                 let is_new_pool = members.iter().any(|member| member.has_joined && member.live.is_none())
-                    && live.iter().any(|set| !is_applied(&set.metadata));
+                    && live.iter().any(|set| takeover::is_inherited(set));
                 let has_changed = is_new_pool || live.iter().any(|set| pools::image(set) != Some(image));
                 live.iter().filter_map(revision_of).max().unwrap_or(0).saturating_add(has_changed.into())
             }

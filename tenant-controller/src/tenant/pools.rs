@@ -3,7 +3,10 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use common::{objects::metadata::label, reconcile::Failure};
+use common::{
+    objects::metadata::{annotation, label},
+    reconcile::Failure,
+};
 use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::PodSpec};
 use kube::ResourceExt;
 
@@ -233,6 +236,10 @@ pub fn mount_point(valid: &Valid<'_>, pool: &Pool, volume: usize) -> String {
 
 fn server_pod(set: &StatefulSet) -> Option<&PodSpec> {
     set.spec.as_ref()?.template.spec.as_ref()
+}
+
+pub fn pod_annotation<'a>(set: &'a StatefulSet, key: &str) -> Option<&'a str> {
+    annotation(set.spec.as_ref()?.template.metadata.as_ref()?, key)
 }
 
 pub fn image(set: &StatefulSet) -> Option<&str> {

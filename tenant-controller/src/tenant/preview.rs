@@ -3,7 +3,7 @@
 use common::{
     api::Key,
     cache::{Cache, Cached},
-    objects::{Difference, difference, metadata::annotation},
+    objects::{Difference, difference},
     reconcile::{Failure, Pass, is_paused},
 };
 use k8s_openapi::api::apps::v1::StatefulSet;
@@ -17,6 +17,7 @@ use super::{
     names::S3_SERVICE,
     observe::{Cluster, Observed},
     plan::{Plan, Planner},
+    pools::pod_annotation,
     render::TEMPLATE,
     rollout::{Restart, Rollout},
     subjects,
@@ -141,14 +142,10 @@ impl Preview {
 fn restart(pass: &Pass, observed: &Observed, inputs: &Inputs, plan: &Plan) -> String {
     // The running StatefulSets, as they would be with the planned templates.
     let staged = |(live, planned): (&StatefulSet, &StatefulSet)| {
-        let is_same = |mark| {
-            [live, planned]
-                .map(|set| annotation(set.spec.as_ref()?.template.metadata.as_ref()?, mark))
-                .is_sorted_by(|a, b| a == b)
-        };
+        let is_same = pod_annotation(live, TEMPLATE) == pod_annotation(planned, TEMPLATE);
         std::sync::Arc::new(StatefulSet {
             spec: planned.spec.clone(),
-            status: live.status.clone().filter(|_| is_same(TEMPLATE)),
+            status: live.status.clone().filter(|_| is_same),
             metadata: live.metadata.clone(),
         })
     };

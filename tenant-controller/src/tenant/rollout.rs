@@ -21,6 +21,7 @@ use kube::{ResourceExt, core::ObjectMeta};
 use super::{
     health::{Health, Servers},
     pods,
+    pools::pod_annotation,
     rejoin::WholeSince,
     render::{PEER_REVISION, TEMPLATE, TRUST},
     tls_files::{Fingerprints, TlsFiles},
@@ -200,11 +201,7 @@ impl<'a> Rollout<'a> {
 }
 
 fn staleness(pod: &ObjectMeta, owner: &StatefulSet) -> Staleness {
-    let template = owner.spec.as_ref().and_then(|spec| spec.template.metadata.as_ref());
-    let differs = |mark, absent| {
-        annotation(pod, mark).or(absent)
-            != template.and_then(|template| annotation(template, mark)).or(absent)
-    };
+    let differs = |mark, absent| annotation(pod, mark).or(absent) != pod_annotation(owner, mark).or(absent);
     // Kubernetes' own hash also shows what others did, such as `kubectl rollout restart`.
     let newest = owner
         .status

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::{
     inputs::Inputs,
     plan::Plan,
+    pools::pod_annotation,
     record::RECORD,
     render::{TEMPLATE, TRUST},
     tls_files::Fingerprints,
@@ -143,6 +144,5 @@ fn baseline<'a>(live: &'a StatefulSet, mark: &str) -> Option<&'a str> {
 
 /// A pool's marks are on its pods. KES's is on the StatefulSet.
 fn marked<'a>(planned: &'a StatefulSet, mark: &str) -> Option<&'a str> {
-    let on_pods = planned.spec.as_ref().and_then(|spec| annotation(spec.template.metadata.as_ref()?, mark));
-    on_pods.or_else(|| annotation(&planned.metadata, mark))
+    pod_annotation(planned, mark).or_else(|| annotation(&planned.metadata, mark))
 }

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use clap::{Args, Command, FromArgMatches};
+use common::objects::metadata::annotation;
 use serde_json::{Value, json};
 
 use super::*;

@@ -16,7 +16,7 @@ use crate::{
     tenant::{
         inputs::Inputs,
         names::S3_PORT,
-        pools::{Member, mount_point},
+        pools::{Member, mount_point, pod_annotation},
         tls_files::Authority,
         validate::{Valid, or},
     },
@@ -48,7 +48,6 @@ pub struct ServerPod<'a> {
 impl ServerPod<'_> {
     pub fn template(&self) -> Result<PodTemplateSpec, common::api::ApiError> {
         let (valid, settings) = (self.valid, &self.member.pool);
-        let live = self.member.live.as_ref().and_then(|live| live.spec.as_ref());
         let selector = super::stateful_set::selector(valid, self.member);
         let mut ours = map([
             (
@@ -58,7 +57,7 @@ impl ServerPod<'_> {
             (PEER_REVISION, &self.peer_revision.to_string()),
         ]);
         // Taking the request off the Tenant again is no new request.
-        let last_restart = live.and_then(|live| annotation(live.template.metadata.as_ref()?, RESTART));
+        let last_restart = self.member.live.as_deref().and_then(|live| pod_annotation(live, RESTART));
         ours.extend(
             annotation(&valid.tenant.metadata, RESTART)
                 .or(last_restart)
