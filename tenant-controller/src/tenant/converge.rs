@@ -103,7 +103,7 @@ impl Converger<'_> {
         )?;
         if let Some(planned) = &plan.kes {
             let live = self.observed.kes.as_ref();
-            let holds = live.is_some_and(|live| !takeover::has_changed(live, planned, render::TEMPLATE));
+            let holds = takeover::kes_holds(self.observed.kes.as_deref(), planned);
             self.apply_or_hold(live, planned, holds).await?;
         }
         let pools = plan.members.iter().zip(&plan.pools).map(|(member, planned)| {

@@ -47,6 +47,16 @@ pub struct Plan {
     pub notices: Vec<Notice>,
 }
 
+impl Plan {
+    /// Each pool's StatefulSet that exists, with the one that is planned for it.
+    pub fn live_pools(&self) -> impl Iterator<Item = (&StatefulSet, &StatefulSet)> {
+        self.members
+            .iter()
+            .zip(&self.pools)
+            .filter_map(|(member, planned)| Some((member.live.as_deref()?, planned)))
+    }
+}
+
 pub struct Planner<'a> {
     pub valid: &'a Valid<'a>,
     pub inputs: &'a Inputs,

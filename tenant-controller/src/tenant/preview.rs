@@ -107,7 +107,7 @@ impl Preview {
             .map(|(member, planned)| (member.live.as_deref(), planned, plan.inheritance.holds()));
         let kes = plan.kes.iter().map(|planned| {
             let live = observed.kes.as_deref();
-            (live, planned, live.is_some_and(|live| !takeover::has_changed(live, planned, TEMPLATE)))
+            (live, planned, takeover::kes_holds(live, planned))
         });
         for (live, planned, holds) in pools.chain(kes) {
             match live.filter(|live| holds && takeover::is_inherited(live)) {
@@ -149,13 +149,7 @@ fn restart(pass: &Pass, observed: &Observed, inputs: &Inputs, plan: &Plan) -> St
             metadata: live.metadata.clone(),
         })
     };
-    let pools: Vec<_> = plan
-        .members
-        .iter()
-        .zip(&plan.pools)
-        .filter_map(|(member, planned)| Some((member.live.as_deref()?, planned)))
-        .map(staged)
-        .collect();
+    let pools: Vec<_> = plan.live_pools().map(staged).collect();
     let restart = match plan.inheritance {
         _ if plan.members.iter().any(|member| !member.has_joined) => {
             Restart::Together("a pool joins, once its pods are scheduled")

@@ -80,7 +80,12 @@ pub fn is_cut_off(plan: &Plan, inputs: &Inputs, now: Timestamp) -> bool {
         && baselines.any(|trusted| inputs.tls.cuts_off(&Fingerprints(trusted.to_owned()), now))
 }
 
-pub fn has_changed(live: &StatefulSet, planned: &StatefulSet, mark: &str) -> bool {
+/// Whether KES keeps an inherited template. It does so whatever becomes of the pools'.
+pub fn kes_holds(live: Option<&StatefulSet>, planned: &StatefulSet) -> bool {
+    live.is_some_and(|live| !has_changed(live, planned, TEMPLATE))
+}
+
+fn has_changed(live: &StatefulSet, planned: &StatefulSet, mark: &str) -> bool {
     baseline(live, mark).is_some_and(|baseline| Some(baseline) != marked(planned, mark))
 }
 
@@ -130,12 +135,7 @@ pub fn would_be_peers(ours: &Variables, users_file: &str, running: &[BTreeMap<St
 }
 
 fn inherited(plan: &Plan) -> impl Iterator<Item = (&StatefulSet, &StatefulSet)> {
-    let pairs = plan
-        .members
-        .iter()
-        .zip(&plan.pools)
-        .filter_map(|(member, planned)| Some((member.live.as_deref()?, planned)));
-    pairs.filter(|(live, _)| is_inherited(live))
+    plan.live_pools().filter(|(live, _)| is_inherited(live))
 }
 
 fn baseline<'a>(live: &'a StatefulSet, mark: &str) -> Option<&'a str> {
