@@ -1,6 +1,6 @@
 //! Gets certificates signed by the cluster.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use common::{
     api::Key,
@@ -21,7 +21,7 @@ use k8s_openapi::{
         CertificateSigningRequest as Request, CertificateSigningRequestCondition,
         CertificateSigningRequestSpec,
     },
-    jiff::Timestamp,
+    jiff::{SignedDuration, Timestamp},
 };
 use kube::core::ObjectMeta;
 use parking_lot::Mutex;
@@ -191,4 +191,9 @@ pub fn key_failure(error: KeyError) -> Failure {
 /// At four fifths of its life.
 pub fn renewal_time(leaf: &Certificate) -> Timestamp {
     leaf.not_after.checked_sub(leaf.not_after.duration_since(leaf.not_before) / 5).unwrap_or(Timestamp::MIN)
+}
+
+/// At least a minute: a signer's own CA may be about to expire, and its certificates then are due at once.
+pub fn until_renewal(due: Timestamp, now: Timestamp) -> Duration {
+    due.duration_since(now).max(SignedDuration::from_mins(1)).unsigned_abs()
 }

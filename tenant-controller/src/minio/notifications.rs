@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use http::Method;
 use serde::{Deserialize, Serialize};
 
-use super::{Client, MinioError, Setting, admin::admin, xml};
+use super::{Client, MinioError, Setting, admin::admin, client::unless_absent, xml};
 
 const SUBSYSTEM: &str = "notify_webhook";
 /// The server finds a field by looking for `NAME=` anywhere in the line, quoted or not.
@@ -112,10 +112,7 @@ impl Client {
 
     pub async fn remove_webhook(&self, id: &str) -> Result<(), MinioError> {
         let call = self.sealed(admin(Method::DELETE, "del-config-kv", &[]), &format!("{SUBSYSTEM}:{id}"))?;
-        match self.call(call).await {
-            Err(error) if error.has_code("XMinioConfigNotFoundError") => Ok(()),
-            removed => removed.map(drop),
-        }
+        unless_absent(self.call(call).await, "XMinioConfigNotFoundError").map(drop)
     }
 
     pub async fn event_rules(&self, bucket: &str) -> Result<Vec<EventRule>, MinioError> {

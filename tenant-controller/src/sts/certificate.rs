@@ -1,7 +1,5 @@
 //! Keeps `sts-tls` current, in place. One in cert-manager's keys is someone else's to renew.
 
-use std::time::Duration;
-
 use common::{
     api::Key,
     cache::Cache,
@@ -9,15 +7,11 @@ use common::{
     pki::{self, Subject},
     reconcile::{Failure, Pass, Task, is_paused},
 };
-use k8s_openapi::{
-    ByteString,
-    api::core::v1::Secret,
-    jiff::{SignedDuration, Timestamp},
-};
+use k8s_openapi::{ByteString, api::core::v1::Secret, jiff::Timestamp};
 use kube::core::ObjectMeta;
 use serde_json::json;
 
-use crate::signer::{Application, NODE_GROUP, NODE_PREFIX, Signer, renewal_time};
+use crate::signer::{Application, NODE_GROUP, NODE_PREFIX, Signer, renewal_time, until_renewal};
 
 pub struct Renewal {
     pub secrets: Cache<Secret>,
@@ -67,8 +61,7 @@ impl Task for Renewal {
             });
             self.signer.forget(key);
         }
-        let wait = due(live.as_deref()).duration_since(pass.now()).max(SignedDuration::from_mins(1));
-        pass.again_after(Duration::try_from(wait).unwrap_or(Duration::MAX));
+        pass.again_after(until_renewal(due(live.as_deref()), pass.now()));
         Ok(())
     }
 }

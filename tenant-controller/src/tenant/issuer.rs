@@ -1,7 +1,5 @@
 //! Keeps a tenant's key pairs, and renews them in place, so that there is no moment without one.
 
-use std::time::Duration;
-
 use common::{
     api::Key,
     cache::Cache,
@@ -20,7 +18,7 @@ use k8s_openapi::{
 };
 
 use super::{render, validate::Valid};
-use crate::signer::{Application, Signer, key_failure, renewal_time};
+use crate::signer::{Application, Signer, key_failure, renewal_time, until_renewal};
 
 /// On a generated Secret: a digest of the subject that its certificate was asked for.
 const SUBJECT: &str = "ballast.dev/subject";
@@ -129,9 +127,7 @@ impl Order {
         secrets
             .update(apply(pass, cache, self.to_secret(valid, &certificate, &key), Fit::Shared).await?.object);
         signer.finish(&tenant, &self.secret);
-        // A signer's own CA may be about to expire, and its certificates then are due at once.
-        let until_due = self.due(valid, secrets).duration_since(pass.now()).max(SignedDuration::from_mins(1));
-        pass.again_after(Duration::try_from(until_due).unwrap_or(Duration::MAX));
+        pass.again_after(until_renewal(self.due(valid, secrets), pass.now()));
         Ok(())
     }
 }

@@ -87,6 +87,11 @@ impl<'a> Valid<'a> {
         if self.tls { "https" } else { "http" }
     }
 
+    /// Of the S3 Service.
+    pub fn service_port(&self) -> u16 {
+        if self.tls { 443 } else { 80 }
+    }
+
     /// The settings that are accepted and have no effect.
     pub fn ignored(&self) -> Vec<Notice> {
         let spec = self.spec;

@@ -48,7 +48,7 @@ pub fn generated_variables(valid: &Valid<'_>, members: &[Member]) -> Result<Vari
     let url = |domain: &str| {
         if domain.contains("://") { domain.to_owned() } else { format!("{scheme}://{domain}") }
     };
-    let service_url = format!("{scheme}://{}:{}", names.host(S3_SERVICE), if valid.tls { 443 } else { 80 });
+    let service_url = format!("{scheme}://{}:{}", names.host(S3_SERVICE), valid.service_port());
     let endpoints: Vec<_> =
         members.iter().map(|member| member.endpoints(valid, members.len() == 1)).collect();
 

@@ -42,7 +42,7 @@ pub fn monitor(valid: &Valid<'_>, inputs: &Inputs) -> (DynamicObject, Secret) {
             "authorization": {"type": "Bearer", "credentials": {"name": secret_name, "key": "token"}},
             // Every pod becomes the same target, the Service, so that the tenant is scraped once.
             "relabelings": [
-                {"action": "replace", "targetLabel": "__address__", "replacement": format!("{host}:{}", if valid.tls { 443 } else { 80 })},
+                {"action": "replace", "targetLabel": "__address__", "replacement": format!("{host}:{}", valid.service_port())},
                 {"action": "replace", "targetLabel": "job", "replacement": job},
                 {"action": "labeldrop", "regex": "pod|container"},
             ],

@@ -59,7 +59,7 @@ pub fn services(valid: &Valid<'_>, observed: &Observed) -> Vec<Service> {
     let s3 = routed(
         S3_SERVICE,
         spec.expose_services.as_ref().map(|expose| expose.minio),
-        s3_port(if valid.tls { 443 } else { 80 }),
+        s3_port(valid.service_port()),
     );
     let console_port = port(&format!("{scheme}-console"), console_port(valid), console_port(valid));
     let console = routed(
