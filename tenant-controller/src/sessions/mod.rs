@@ -26,9 +26,9 @@ use crate::{
     minio::{Client, Info, MinioError, Webhook, policy::Document},
     settings::Settings,
     tenant::{
-        health::Servers,
         names::{Names, S3_SERVICE},
         observe::Cluster,
+        servers::Servers,
     },
 };
 

@@ -11,12 +11,12 @@ use kube::ResourceExt;
 use tracing::info;
 
 use super::{
-    health::Servers,
     observe::Cluster,
     plan::Plan,
     pools::Member,
     record::{self, COMPLETE, DRAINING, STARTED},
     rejoin::WholeSince,
+    servers::Servers,
     validate::Valid,
 };
 use crate::{

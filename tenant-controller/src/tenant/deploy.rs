@@ -11,12 +11,12 @@ use k8s_openapi::api::apps::v1::StatefulSet;
 use super::{
     Work,
     converge::Converger,
-    health::Servers,
     inputs::{self, Inputs},
     observe::{CLUSTER_CA, Observed},
     plan::{Plan, Planner},
     pools,
     render::CONFIG_KEY,
+    servers::Servers,
     subjects,
     takeover::{self, Inheritance},
     validate::Valid,

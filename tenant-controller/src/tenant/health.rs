@@ -1,96 +1,17 @@
-//! Reaches a tenant's servers, and asks how they are.
+//! Asks a tenant's servers how they are.
 
-use std::{
-    net::{IpAddr, SocketAddr},
-    time::Duration,
-};
+use std::time::Duration;
 
-use common::{
-    objects::secret::Secrets,
-    pki::{self, Certificate},
-    reconcile::Progress,
-};
-use k8s_openapi::api::core::v1::{Pod, Service};
-use kube::ResourceExt;
+use common::reconcile::Progress;
 use tokio::time::timeout;
 
-use super::{
-    names::{Names, S3_PORT, S3_SERVICE},
-    render::{CONFIG_KEY, TRUST_KEY},
-    variables::Variables,
-};
 use crate::{
-    api::{Tenant, Usage},
-    minio::{Client, Endpoint, MinioError, StorageInfo},
+    api::Usage,
+    minio::{Client, MinioError, StorageInfo},
 };
 
 /// A server waits long for a peer that has only just gone, and we know already that one has.
 const WHILE_A_POD_IS_DOWN: Duration = Duration::from_secs(2);
-
-/// The way to a tenant, from what was last applied: so it works while the spec is broken.
-pub struct Servers {
-    pub service: Client,
-    /// What a client must trust, in PEM. `None` without TLS.
-    pub authorities: Option<Vec<u8>>,
-    names: Names,
-}
-
-impl Servers {
-    pub fn new(tenant: &Tenant, names: &Names, secrets: &Secrets, service: &Service) -> Option<Self> {
-        let value = |secret: &str, key| secrets.value(&names.key(secret), key).ok();
-        let certificates =
-            |secret: &str, key| Some(pki::read(value(secret, key)?.expose()).ok()?.certificates);
-        let variables = Variables::parse(value(&names.server_secret(), CONFIG_KEY)?.expose()).ok()?;
-
-        let spec = service.spec.as_ref()?;
-        let port = spec
-            .ports
-            .iter()
-            .flatten()
-            .find(|port| port.name.as_ref().is_some_and(|name| name.ends_with("-minio")))?;
-        let address = SocketAddr::new(spec.cluster_ip.as_ref()?.parse().ok()?, port.port.try_into().ok()?);
-        let mut client = Client::new(
-            Endpoint { address, host: names.host(S3_SERVICE) },
-            variables.root_credentials()?,
-            variables.region(),
-        );
-        let has_tls = port.name.as_deref() == Some("https-minio");
-        if has_tls {
-            let serving = tenant
-                .spec
-                .external_cert_secret
-                .iter()
-                .map(|reference| reference.name.clone())
-                .chain([names.tls_secret()]);
-            let leaf = |secret: String| {
-                ["public.crt", "tls.crt"]
-                    .into_iter()
-                    .find_map(|key| certificates(&secret, key)?.into_iter().next())
-            };
-            let own: Vec<Certificate> = serving.filter_map(leaf).collect();
-            client = client
-                .with_tls(&certificates(&names.server_secret(), TRUST_KEY).unwrap_or_default(), &own)
-                .ok()?;
-        }
-        let authorities = has_tls.then(|| {
-            value(&names.server_secret(), TRUST_KEY).map(|pem| pem.expose().to_vec()).unwrap_or_default()
-        });
-        Some(Self { service: client, authorities, names: names.clone() })
-    }
-
-    pub fn of_pod(&self, pod: &Pod) -> Option<Client> {
-        let address: IpAddr = pod.status.as_ref()?.pod_ip.as_ref()?.parse().ok()?;
-        Some(self.service.at(Endpoint {
-            address: SocketAddr::new(address, S3_PORT),
-            host: self.names.pod_host(&pod.name_any()),
-        }))
-    }
-
-    /// How many of the tenant's drives this one server reaches.
-    pub async fn drives_online_from(&self, pod: &Pod) -> Option<i32> {
-        Some(Drives::count(&self.of_pod(pod)?.storage_info().await.ok()?, 0).online)
-    }
-}
 
 pub enum Health {
     NoServerReady,
@@ -165,7 +86,7 @@ impl Health {
 }
 
 impl Drives {
-    fn count(storage: &StorageInfo, expected: i32) -> Self {
+    pub fn count(storage: &StorageInfo, expected: i32) -> Self {
         let mut drives = Self::default();
         let bytes = |amount: u64| i64::try_from(amount).unwrap_or(i64::MAX);
         for drive in storage.disks.iter().flatten() {

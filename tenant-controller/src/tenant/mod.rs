@@ -5,7 +5,7 @@ mod converge;
 mod decommission;
 mod deploy;
 mod erasure;
-pub mod health;
+mod health;
 pub mod inputs;
 mod issuer;
 pub mod names;
@@ -22,6 +22,7 @@ mod rejoin;
 mod render;
 mod report;
 mod rollout;
+pub mod servers;
 mod storage;
 pub mod subjects;
 mod takeover;
@@ -41,10 +42,11 @@ use parking_lot::Mutex;
 pub use self::report::{GAUGES, legacy_state};
 use self::{
     deploy::Deployment,
-    health::{Health, Servers},
+    health::Health,
     names::{Names, S3_SERVICE},
     observe::{Cluster, Observed},
     rejoin::WholeSince,
+    servers::Servers,
     validate::Valid,
 };
 use crate::{

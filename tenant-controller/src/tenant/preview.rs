@@ -12,7 +12,6 @@ use serde::Serialize;
 
 use super::{
     decommission, deploy,
-    health::Servers,
     inputs::{self, Inputs},
     names::S3_SERVICE,
     observe::{Cluster, Observed},
@@ -20,6 +19,7 @@ use super::{
     pools::pod_annotation,
     render::TEMPLATE,
     rollout::{Restart, Rollout},
+    servers::Servers,
     subjects,
     takeover::{self, Inheritance},
     validate::Valid,

@@ -9,7 +9,7 @@ use k8s_openapi::{
     jiff::{SignedDuration, Timestamp},
 };
 
-use super::health::Servers;
+use super::servers::Servers;
 
 /// Long enough for one sweep, which MinIO starts every 15 s.
 pub const SWEEP_SECONDS: i32 = 16;

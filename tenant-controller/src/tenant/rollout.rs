@@ -19,11 +19,12 @@ use k8s_openapi::{
 use kube::{ResourceExt, core::ObjectMeta};
 
 use super::{
-    health::{Health, Servers},
+    health::Health,
     pods,
     pools::pod_annotation,
     rejoin::WholeSince,
     render::{PEER_REVISION, TEMPLATE, TRUST},
+    servers::Servers,
     tls_files::{Fingerprints, TlsFiles},
 };
 
