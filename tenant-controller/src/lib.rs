@@ -1,3 +1,3 @@
-//! The MinIO client of `tenant-controller`. It is a library so that benchmarks can make bare calls.
+//! The MinIO client of `tenant-controller`. It is a library so that `e2e` can make bare calls.
 
 pub mod minio;

@@ -169,7 +169,7 @@ impl Work<'_> {
         }
         let cluster = &self.tenants.cluster;
         let mut secrets = self.observed.secrets.clone();
-        // This pass may have just written these.
+        // This pass may have just written it.
         cluster
             .secrets
             .get(self.pass, &self.names.key(self.names.server_secret()))
