@@ -14,7 +14,7 @@ const ROUNDS: usize = 3;
 /// Writes further apart than this are no fight.
 const MEMORY: Duration = Duration::from_secs(120);
 /// Then they may try again, since what a template reads may have changed.
-pub const TRUCE: Duration = Duration::from_secs(300);
+const TRUCE: Duration = Duration::from_secs(300);
 
 /// One entry of one version of a policy.
 #[derive(Clone, Debug, PartialEq)]

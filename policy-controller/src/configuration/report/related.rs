@@ -11,7 +11,7 @@ use crate::configuration::{
     inventory::{Hold, Inventory},
 };
 
-pub const MOST_OBJECTS: usize = 500;
+const MOST_OBJECTS: usize = 500;
 const MOST_DIFF_BYTES: usize = 128 << 10;
 const DIFF_LEFT_OUT: &str = "# The status has no room for this difference.";
 

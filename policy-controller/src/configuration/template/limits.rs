@@ -13,7 +13,7 @@ pub const MOST_BYTES: usize = 8 << 20;
 /// What an item of a list or map counts for, apart from its text.
 pub const ITEM_BYTES: usize = 16;
 /// Of values, blocks and template calls. Each level is a recursion here.
-pub const MOST_DEPTH: usize = 128;
+const MOST_DEPTH: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Limit {

@@ -19,10 +19,7 @@ mod tests;
 mod value;
 mod yaml;
 
-use std::{
-    hash::{Hash, Hasher},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use kube::core::Selector;
 use serde_json::{Map, Value as Json};
@@ -36,7 +33,7 @@ use self::{
 };
 
 /// What a template asks the cluster for. Empty strings are `None`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Query {
     pub api_version: String,
     pub kind: String,
@@ -44,13 +41,6 @@ pub struct Query {
     pub name: Option<String>,
     /// Selects everything when there is a name.
     pub selector: Selector,
-}
-
-impl Hash for Query {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        // A selector has no hash.
-        (&self.api_version, &self.kind, &self.namespace, &self.name).hash(state);
-    }
 }
 
 pub trait Lookups: Send + Sync {
@@ -96,11 +86,7 @@ pub enum Output {
 }
 
 pub fn is_templated(text: &str) -> bool {
-    text.contains("{{") || is_encrypted(text)
-}
-
-pub fn is_encrypted(text: &str) -> bool {
-    text.contains(keys::PREFIX)
+    text.contains("{{") || text.contains(keys::PREFIX)
 }
 
 pub fn has_hub_template(text: &str) -> bool {
