@@ -99,7 +99,6 @@ pub struct Template {
     written: Arc<str>,
     program: Program,
     library: Library,
-    dialect: Dialect,
 }
 
 impl Template {
@@ -111,15 +110,13 @@ impl Template {
 
     /// For `object-templates-raw`, which has no context and no `skipObject`.
     pub fn of_raw(text: &str, options: &Options) -> Result<Self, TemplateError> {
-        let template = Self::new(text, text, Library::Raw, options)?;
-        // Upstream reads text without a template as a manifest, where `yes` is a boolean.
-        Ok(if is_templated(text) { template } else { Self { dialect: Dialect::Manifest, ..template } })
+        Self::new(text, text, Library::Raw, options)
     }
 
     fn new(written: &str, text: &str, library: Library, options: &Options) -> Result<Self, TemplateError> {
         let written = Arc::from(written);
         match Program::new(&prepare::prepare(text), library, options) {
-            Ok(program) => Ok(Self { written, program, library, dialect: Dialect::Template }),
+            Ok(program) => Ok(Self { written, program, library }),
             Err(cause) if cause.is_decryption() => Err(TemplateError::Resolve { written, cause }),
             Err(cause) => Err(TemplateError::Parse { written, cause }),
         }
@@ -136,7 +133,7 @@ impl Template {
         let dot = self.dot(context, &mut session);
         let output = match run::run(&self.program, &dot, &mut session) {
             _ if session.is_skipped => Ok(Output::Skipped),
-            Ok(text) => yaml::read(&text, self.dialect)
+            Ok(text) => yaml::read(&text, Dialect::Template)
                 .map(Output::Value)
                 .map_err(|error| TemplateError::Yaml(session.secrets.censor(error))),
             Err(cause) => Err(TemplateError::Resolve { written: self.written.clone(), cause }),
@@ -172,7 +169,8 @@ pub fn custom_message(template: &str, data: &Json) -> Result<String, TemplateErr
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
-/// Reads `object-templates-raw` literally, for a policy whose templates are disabled.
+/// Reads `object-templates-raw` that has no template, or whose templates are disabled. Upstream
+/// takes that for a manifest, where `yes` is a boolean.
 pub fn from_yaml(text: &str) -> Result<Json, TemplateError> {
     yaml::read(text.as_bytes(), Dialect::Manifest).map_err(TemplateError::Yaml)
 }

@@ -48,7 +48,7 @@ fn the_way_a_line_looks_decides_the_type_of_its_value() {
 
 #[test]
 fn yes_is_a_boolean_only_in_raw_text_without_a_template() {
-    assert_eq!(value(raw("- yes")), json!([true]));
+    assert_eq!(from_yaml("- yes").unwrap(), json!([true]));
     assert_eq!(value(raw("- yes\n- {{ 1 }}")), json!(["yes", 1]));
     assert_eq!(value(raw("{{ if false }}- a{{ end }}")), json!(null));
 }
