@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use common::{
-    api::Key,
+    api::{Key, Kind},
     objects::{crd, metadata::Map, prune::ObjectId},
     reconcile::{Conditions, Status},
 };
@@ -201,6 +201,12 @@ pub enum Compliance {
     Terminating,
 }
 
+impl Compliance {
+    pub fn of(complies: bool) -> Self {
+        if complies { Self::Compliant } else { Self::NonCompliant }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PolicyStatus {
@@ -320,6 +326,14 @@ pub struct ObjectName {
 }
 
 impl ObjectName {
+    pub fn new(kind: &Kind, Key { namespace, name }: Key) -> Self {
+        Self {
+            api_version: kind.resource.api_version.clone(),
+            kind: kind.name().to_owned(),
+            metadata: NameAndNamespace { name, namespace },
+        }
+    }
+
     pub fn id(&self) -> ObjectId {
         let NameAndNamespace { name, namespace } = self.metadata.clone();
         ObjectId::at_version(

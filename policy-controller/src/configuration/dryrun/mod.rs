@@ -26,7 +26,7 @@ use self::{
     output::Printer,
 };
 use super::{
-    api::{Compliance, ConfigurationPolicy, NameAndNamespace, ObjectName, PolicyStatus},
+    api::{Compliance, ConfigurationPolicy, ObjectName, PolicyStatus},
     cluster::{Cluster, Live, Watches},
     compare::Memo,
     evaluate::{Evaluator, Settings},
@@ -225,8 +225,7 @@ async fn inventory(
 }
 
 fn name_of(Doomed { id, kind, .. }: Doomed) -> ObjectName {
-    let metadata = NameAndNamespace { name: id.key.name, namespace: id.key.namespace };
-    ObjectName { api_version: kind.resource.api_version, kind: id.kind, metadata }
+    ObjectName::new(&kind, id.key)
 }
 
 async fn generate(binary: Binary, connection: &Connection) -> Result<(String, ExitCode)> {

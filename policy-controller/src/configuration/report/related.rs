@@ -6,7 +6,7 @@ use common::objects::prune::ObjectId;
 
 use super::summary::{Stage, wording};
 use crate::configuration::{
-    api::{Compliance, NameAndNamespace, ObjectName, PolicyStatus, Properties, RelatedObject},
+    api::{Compliance, ObjectName, PolicyStatus, Properties, RelatedObject},
     finding::{Evaluation, Finding, Verdict},
     inventory::{Hold, Inventory},
 };
@@ -65,15 +65,8 @@ pub fn bound(status: &mut PolicyStatus) {
 fn describe(finding: &Finding, properties: Option<Properties>, stage: Stage) -> RelatedObject {
     let verdict = stage.verdict(finding);
     RelatedObject {
-        object: ObjectName {
-            api_version: finding.kind.resource.api_version.clone(),
-            kind: finding.kind.name().to_owned(),
-            metadata: NameAndNamespace {
-                name: finding.key.name.clone(),
-                namespace: finding.key.namespace.clone(),
-            },
-        },
-        compliant: Some(if verdict.complies() { Compliance::Compliant } else { Compliance::NonCompliant }),
+        object: ObjectName::new(&finding.kind, finding.key.clone()),
+        compliant: Some(Compliance::of(verdict.complies())),
         reason: wording(verdict).related_reason.to_owned(),
         properties,
     }

@@ -77,7 +77,7 @@ pub struct Summary {
 impl Summary {
     pub fn new(complies: bool, reason: &str, message: &str) -> Self {
         Self {
-            compliance: if complies { Compliance::Compliant } else { Compliance::NonCompliant },
+            compliance: Compliance::of(complies),
             reason: reason.to_owned(),
             message: shorten(message, LONGEST_MESSAGE).into_owned(),
         }
