@@ -1,7 +1,7 @@
 use clap::{Args, builder::PossibleValuesParser};
 
 use super::{
-    engines::{ENGINES, Engine},
+    engines::{ENGINES, Engine, ScanEnvironment},
     selector::Reach,
 };
 
@@ -35,7 +35,7 @@ impl IntentFlags {
 
     pub(super) fn reach(&self, own_namespace: &str, served: &[String]) -> Reach {
         // `default` is only what a kubeconfig falls back to, and workloads live there.
-        let defaults = [own_namespace, "kubearmor", "kyverno", "nimbus-k8tls-env"]
+        let defaults = [own_namespace, "kubearmor", "kyverno", ScanEnvironment::NAMESPACE]
             .into_iter()
             .filter(|name| *name != "default");
         let exempt = if self.exempt_namespaces.is_empty() {

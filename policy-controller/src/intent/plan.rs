@@ -18,7 +18,8 @@ use super::{
     bound::{Active, Binding, Bound, Selectors, Standing},
     catalog::NotEnforceable,
     engines::{
-        ENGINES, Engine, Job, Object, PatchData, Place, ScanEnvironment, Scope, Skip, Surroundings, network,
+        ENGINES, Engine, Job, LONGEST_NAME, Object, PatchData, Place, ScanEnvironment, Scope, Skip,
+        Surroundings, network,
     },
     outcome::Attempt,
     selector::{self, Labelled},
@@ -29,7 +30,6 @@ const MADE_FOR: &str = "ballast.dev/intent";
 /// On a cluster-scoped object of a namespaced binding, which cannot own it.
 pub const BINDING: &str = "ballast.dev/binding";
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
-const LONGEST_NAME: usize = 253;
 
 /// What is in the cluster, as far as the binding needs it.
 pub struct Observed {
@@ -203,8 +203,8 @@ impl Planner<'_> {
         intent: usize,
         unit: &mut Unit<P>,
     ) -> bool {
-        let is_among = |engines: &[&Engine]| engines.iter().any(|other| other.name == engine.name);
-        let generated = match (is_among(&self.observed.enabled), is_among(&self.observed.engines)) {
+        let Observed { enabled, engines, .. } = self.observed;
+        let generated = match (engine.is_among(enabled), engine.is_among(engines)) {
             (false, _) => Err(Skip::Unwanted("it is not in --engines".to_owned())),
             (_, false) => Err(Skip::Unwanted("it is not installed".to_owned())),
             _ => (engine.generate)(job),

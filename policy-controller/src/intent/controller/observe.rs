@@ -75,7 +75,7 @@ impl Cluster {
                 _ => BTreeMap::new(),
             },
             patches: PatchData::read(&self.own_namespace, patches.as_deref()),
-            scan: if scans && engines.iter().any(|engine| engine.name == k8tls::ENGINE.name) {
+            scan: if scans && k8tls::ENGINE.is_among(engines) {
                 self.scan_environment(pass).await?
             } else {
                 ScanEnvironment::default()
@@ -101,7 +101,7 @@ impl Cluster {
             );
             names.retain(|name| selectors.namespaces.matches(&map([(NAME_LABEL, name)])));
         }
-        let has_kubearmor = engines.iter().any(|engine| engine.name == kubearmor::ENGINE.name);
+        let has_kubearmor = kubearmor::ENGINE.is_among(engines);
         let follows_pods = selectors.pods.needs_pods()
             || has_kubearmor && selectors.pods.resolve(&[]).is_ok_and(|pods| kubearmor::needs_pods(&pods));
         let has_neighbours =

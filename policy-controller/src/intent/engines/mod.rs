@@ -22,7 +22,7 @@ use super::{bound::Active, catalog::Measure, selector::Labelled};
 pub static ENGINES: [&Engine; 5] =
     [&network::ENGINE, &kubearmor::ENGINE, &kyverno::ENGINE, &admission::ENGINE, &k8tls::ENGINE];
 
-const LONGEST_NAME: usize = 253;
+pub const LONGEST_NAME: usize = 253;
 
 pub struct Engine {
     /// In `--engines` and in status.
@@ -35,12 +35,17 @@ pub struct Engine {
     pub generate: fn(&Job<'_>) -> Result<Output, Skip>,
 }
 
+impl Engine {
+    pub fn is_among(&self, engines: &[&Self]) -> bool {
+        engines.iter().any(|other| other.name == self.name)
+    }
+}
+
 #[derive(PartialEq)]
 pub struct GeneratedKind {
     pub api_version: &'static str,
     pub kind: &'static str,
     pub place: Place,
-    /// What precedes the name in `adapterPolicies`.
     pub listed_as: Listed,
 }
 
@@ -52,8 +57,10 @@ pub enum Place {
     Namespace(&'static str),
 }
 
+/// Where a policy's status lists an object.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Listed {
+    /// In `adapterPolicies`, with this before its name.
     Adapter(&'static str),
     Admission,
     No,

@@ -131,7 +131,7 @@ struct Patch<'a> {
 
 impl Patch<'_> {
     fn for_kubearmor(mut self) -> Result<Result<Value, String>, Skip> {
-        if !self.job.around.engines.iter().any(|engine| engine.name == kubearmor::ENGINE.name) {
+        if !kubearmor::ENGINE.is_among(self.job.around.engines) {
             return Ok(Err("KubeArmor is not there".to_owned()));
         }
         let mut selector = kubearmor::selector(self.job.pods, self.job.around.pods)?;
