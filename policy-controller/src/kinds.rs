@@ -13,7 +13,7 @@ use common::{
     reconcile::Pass,
 };
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::core::DynamicObject;
+use kube::core::{ApiResource, DynamicObject, GroupVersionKind};
 use parking_lot::Mutex;
 
 /// No CRD tells of an aggregated API that comes or goes.
@@ -78,4 +78,11 @@ impl Kinds {
         }
         known.entry(id).or_default().clone()
     }
+}
+
+/// A kind as it would be served, with no cluster to ask. Its plural follows from its name.
+pub fn assumed(api_version: &str, name: &str, namespaced: bool) -> Kind {
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, name));
+    Kind { resource, namespaced, watchable: true }
 }

@@ -106,14 +106,9 @@ pub fn kinds(file: Option<&Path>) -> anyhow::Result<Vec<Kind>> {
 fn expand(
     (api_version, namespaced, cluster_scoped): (&'static str, &'static str, &'static str),
 ) -> impl Iterator<Item = Kind> {
-    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let names = [(namespaced, true), (cluster_scoped, false)].into_iter();
     names.flat_map(move |(names, namespaced)| {
-        names.split_whitespace().map(move |name| Kind {
-            resource: ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, name)),
-            namespaced,
-            watchable: true,
-        })
+        names.split_whitespace().map(move |name| crate::kinds::assumed(api_version, name, namespaced))
     })
 }
 

@@ -13,7 +13,7 @@ use common::{
     objects::{metadata::Map, text::fit_name},
 };
 use k8s_openapi::api::networking::v1::NetworkPolicy;
-use kube::core::{ApiResource, DynamicObject, GroupVersionKind, ObjectMeta};
+use kube::core::{DynamicObject, ObjectMeta};
 use serde::Serialize;
 
 pub use self::{k8tls::Environment as ScanEnvironment, kyverno::patches::PatchData};
@@ -68,9 +68,7 @@ pub enum Listed {
 
 impl GeneratedKind {
     pub fn kind(&self) -> Kind {
-        let (group, version) = self.api_version.split_once('/').unwrap_or(("", self.api_version));
-        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, self.kind));
-        Kind { resource, namespaced: self.place != Place::Cluster, watchable: true }
+        crate::kinds::assumed(self.api_version, self.kind, self.place != Place::Cluster)
     }
 
     /// Otherwise it comes with a CRD.
