@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     images,
+    objects::labelled_namespace,
     user::{items, text},
     wait::eventually,
     workspace::{self, output},
@@ -27,8 +28,7 @@ pub fn kubectl(world: &World, arguments: &str) -> Result<String> {
 
 /// A namespace that refuses any pod below the `restricted` level.
 pub fn create_restricted_namespace(world: &World, name: &str) -> Result<()> {
-    let metadata = json!({"name": name, "labels": {"pod-security.kubernetes.io/enforce": "restricted"}});
-    world.apply_all([&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})])
+    world.apply_all([&labelled_namespace(name, json!({"pod-security.kubernetes.io/enforce": "restricted"}))])
 }
 
 /// Until every Deployment there runs only its newest pods, and all are ready.

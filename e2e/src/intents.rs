@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::{
+    objects::config_map,
     workspace,
     world::{POLICIES, SYSTEM_NAMESPACE, World},
 };
@@ -70,6 +71,6 @@ pub fn add_patch_data(world: &World) -> Result<()> {
         {"netpol": {"spec": {"policyTypes": ["Egress"]}}},
     ]);
     let data = json!([{"image": "web:1", "cves": [{"cve": CVE, "virtual_patch": patches}, {"cve": "CVE-2024-27268", "virtual_patch": [patches[0]]}]}]);
-    let metadata = json!({"namespace": SYSTEM_NAMESPACE, "name": "virtual-patches"});
-    world.apply_all([&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"vp.json": data.to_string()}})])
+    let path = format!("{SYSTEM_NAMESPACE}/virtual-patches");
+    world.apply_all([&config_map(&path, json!({"vp.json": data.to_string()}))])
 }

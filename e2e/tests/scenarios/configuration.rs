@@ -1,6 +1,6 @@
 use anyhow::Result;
 use e2e::{
-    objects::{config_map_template as template, configuration_policy as policy},
+    objects::{config_map, config_map_template as template, configuration_policy as policy},
     user::{items, ready_message, text},
     world::{POLICIES, SECRET_MARKER, World},
 };
@@ -49,7 +49,7 @@ pub fn remove_policy(world: &mut World) -> Result<()> {
 }
 
 pub fn users_own(world: &World, namespace: &str, name: &str) -> Result<()> {
-    world.apply(&format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{namespace: {namespace}, name: {name}}}, data: {{mine: kept}}}}"))
+    world.apply_all([&config_map(&format!("{namespace}/{name}"), json!({"mine": "kept"}))])
 }
 
 pub fn config_maps(world: &World, namespace: &str) -> Result<Vec<String>> {

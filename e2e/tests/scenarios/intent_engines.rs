@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use e2e::{
-    intents::{self, BINDING, CLUSTER_BINDING, CVE, binding, cluster_binding, intent},
+    intents::{self, BINDING, CLUSTER_BINDING, CVE, KUBEARMOR, binding, cluster_binding, intent},
     user::{items, ready_message},
     world::{POLICIES, World},
 };
@@ -16,7 +16,7 @@ crate::scenarios! {
 }
 
 fn add_kubearmor(world: &World) -> Result<()> {
-    world.add_schemaless_kind("security.kubearmor.com/v1", "KubeArmorPolicy", "Namespaced")
+    world.add_schemaless_kind(KUBEARMOR, "KubeArmorPolicy", "Namespaced")
 }
 
 fn add_kyverno(world: &World) -> Result<()> {

@@ -14,7 +14,10 @@ use e2e::{
 };
 use serde_json::json;
 
-use crate::{contents::external_name, tenant_pods::s3};
+use crate::{
+    contents::{POLL_OFTEN, external_name},
+    tenant_pods::s3,
+};
 
 crate::scenarios! {
     Pods a_pods_token_yields_limited_credentials,
@@ -46,7 +49,7 @@ fn session<'a>(world: &'a World, (status, reply): (u16, String)) -> Result<S3<'a
 
 fn a_pods_token_yields_limited_credentials(world: &mut World) -> Result<()> {
     const ADDRESS: &str = "127.0.0.1:4223";
-    world.run(TENANTS, &["--sts=on", "--poll-interval=1"])?;
+    world.run(TENANTS, &["--sts=on", POLL_OFTEN])?;
     add_tenant(world, 1, 1)?;
     world.create_namespaces(&["app"])?;
     world.wait_for("ServiceAccount", "app/default")?;

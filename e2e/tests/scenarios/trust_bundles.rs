@@ -27,13 +27,11 @@ fn secret(name: &str) -> Value {
 }
 
 /// The TrustBundle `roots`, copied to a ConfigMap in each namespace whose name starts with `to-`.
+/// It has the default deletion policy.
 fn bundle(sources: Value) -> Value {
-    json!({
-        "apiVersion": "trust.ballast.dev/v1alpha1",
-        "kind": BUNDLE,
-        "metadata": {"name": "roots"},
-        "spec": {"sources": sources, "target": {"namespaces": {"names": ["to-*"]}, "configMap": {"keys": ["ca.crt"]}}},
-    })
+    let mut bundle = objects::trust_bundle("roots", sources, json!({"names": ["to-*"]}));
+    bundle["spec"].as_object_mut().unwrap().remove("deletionPolicy");
+    bundle
 }
 
 fn put_ca(world: &World, secret: &str, subject: &str) -> Result<String> {
