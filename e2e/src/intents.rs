@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::{
-    objects::config_map,
+    objects::{CONFIGURATION_POLICY_CRD, config_map},
     workspace,
     world::{POLICIES, SYSTEM_NAMESPACE, World},
 };
@@ -44,11 +44,9 @@ pub fn cluster_binding(name: &str, intents: &[&str], namespaces: Value) -> Value
 
 /// Without ConfigurationPolicy, whose wide rights would hide a rule that intents lack.
 pub fn install_alone(world: &World) -> Result<()> {
-    const CRD: &str = "configurationpolicies.policy.open-cluster-management.io";
     world.install(POLICIES)?;
     world.delete("ClusterRoleBinding", "ballast-policy-controller-managed-objects")?;
-    world.delete("CustomResourceDefinition", CRD)?;
-    world.wait_gone("CustomResourceDefinition", CRD)
+    world.delete_and_wait("CustomResourceDefinition", CONFIGURATION_POLICY_CRD)
 }
 
 /// All that `assessTLS` needs.

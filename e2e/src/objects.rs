@@ -13,6 +13,8 @@ use crate::{
 /// The root user and password of every tenant in the tests.
 pub const ROOT: (&str, &str) = ("root", SECRET_MARKER);
 
+pub const CONFIGURATION_POLICY_CRD: &str = "configurationpolicies.policy.open-cluster-management.io";
+
 pub fn config_env((user, password): (&str, &str)) -> String {
     format!("export MINIO_ROOT_USER=\"{user}\"\nexport MINIO_ROOT_PASSWORD=\"{password}\"\n")
 }

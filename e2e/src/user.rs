@@ -132,6 +132,11 @@ impl User {
             .map(drop)
     }
 
+    pub fn delete_and_wait(&self, kind: &str, path: &str) -> Result<()> {
+        self.delete(kind, path)?;
+        self.wait_gone(kind, path)
+    }
+
     /// Deletes it, and takes its finalizers off.
     pub fn force_delete(&self, kind: &str, path: &str) -> Result<()> {
         self.delete(kind, path)?;

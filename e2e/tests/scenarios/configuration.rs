@@ -1,6 +1,8 @@
 use anyhow::Result;
 use e2e::{
-    objects::{config_map, config_map_template as template, configuration_policy as policy},
+    objects::{
+        CONFIGURATION_POLICY_CRD, config_map, config_map_template as template, configuration_policy as policy,
+    },
     user::{items, ready_message, text},
     world::{POLICIES, SECRET_MARKER, World},
 };
@@ -43,8 +45,7 @@ pub fn put_policy(world: &World, spec: Value) -> Result<()> {
 }
 
 pub fn remove_policy(world: &mut World) -> Result<()> {
-    world.delete(POLICY, P)?;
-    world.wait_gone(POLICY, P)?;
+    world.delete_and_wait(POLICY, P)?;
     world.settle()
 }
 
@@ -290,8 +291,7 @@ fn a_policy_elsewhere_has_only_its_accounts_rights(world: &mut World) -> Result<
     world.wait_until(POLICY, "team/theirs", |policy| {
         ready_message(policy).contains("Failed to delete objects")
     })?;
-    world.delete("Namespace", "team")?;
-    world.wait_gone("Namespace", "team")?;
+    world.delete_and_wait("Namespace", "team")?;
 
     let mut numbered = policy("numbered", "default", "private");
     numbered["spec"]["object-templates"][0]["objectDefinition"]["metadata"]["namespace"] = 2024.into();
@@ -302,11 +302,9 @@ fn a_policy_elsewhere_has_only_its_accounts_rights(world: &mut World) -> Result<
 }
 
 fn uninstalling_the_crd_prunes_nothing(world: &mut World) -> Result<()> {
-    const CRD: &str = "configurationpolicies.policy.open-cluster-management.io";
     world.run(POLICIES, &[])?;
     manage(world, Some("DeleteAll"), &["default"], &["c"])?;
-    world.delete("CustomResourceDefinition", CRD)?;
-    world.wait_gone("CustomResourceDefinition", CRD)?;
+    world.delete_and_wait("CustomResourceDefinition", CONFIGURATION_POLICY_CRD)?;
     assert_eq!(config_maps(world, "default")?, ["c"]);
     Ok(())
 }

@@ -238,8 +238,7 @@ fn only_what_was_asked_for_is_deleted_or_taken_over(world: &mut World) -> Result
     )])?;
     wait_unsynced(world, "Bucket", "default/theirs", "did not create it")?;
     root.run(&["rm", "tenant/theirs/a"])?;
-    world.delete("Bucket", "default/theirs")?;
-    world.wait_gone("Bucket", "default/theirs")?;
+    world.delete_and_wait("Bucket", "default/theirs")?;
     root.run(&["ls", "tenant/theirs"])?;
 
     root.put("theirs", "a", "x")?;
@@ -319,8 +318,7 @@ fn only_what_was_asked_for_is_deleted_or_taken_over(world: &mut World) -> Result
         &key("default/app", "app"),
     ])?;
     let app = client_of(world, "default/app")?;
-    world.delete("AccessPolicy", "default/app")?;
-    world.wait_gone("AccessPolicy", "default/app")?;
+    world.delete_and_wait("AccessPolicy", "default/app")?;
     assert!(!app.is_allowed(&["ls", "tenant/data"])?);
     wait_unsynced(world, "AccessKey", "default/app", "AccessPolicy default/app does not exist").map(drop)
 }

@@ -85,8 +85,7 @@ fn another_namespace_gets_only_what_the_tenant_consents_to(world: &mut World) ->
         json!({"metadata": {"annotations": {"crossplane.io/paused": "true"}}}),
     )?;
     world.patch("Bucket", "a/data", json!({"spec": {"deletionPolicy": "Orphan"}}))?;
-    world.delete("Bucket", "a/data")?;
-    world.wait_gone("Bucket", "a/data")?;
+    world.delete_and_wait("Bucket", "a/data")?;
     root.run(&["rb", "tenant/data"])?;
     wait_synced(world, "Bucket", "b/data")?;
     assert!(!of_a.is_allowed(&["ls", "tenant/data"])?);
@@ -133,8 +132,7 @@ fn a_tenant_on_the_same_volumes_is_the_same_tenant(world: &mut World) -> Result<
 
     world.delete("Tenant", TENANT)?;
     for name in ["default/leaver", "default/orphan"] {
-        world.delete("AccessKey", name)?;
-        world.wait_gone("AccessKey", name)?;
+        world.delete_and_wait("AccessKey", name)?;
     }
     world.wait_gone("Pod", "default/main-pool-0-0")?;
     // A restore gives the objects new UIDs and no status.

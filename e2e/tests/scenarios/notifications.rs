@@ -100,8 +100,7 @@ fn a_missing_token_is_a_status_and_its_arrival_an_event(world: &mut World) -> Re
 
     world.delete("Secret", "default/login")?;
     wait_unsynced(world, KIND, HOOK, "Secret default/login does not exist")?;
-    world.delete(KIND, HOOK)?;
-    world.wait_gone(KIND, HOOK)?;
+    world.delete_and_wait(KIND, HOOK)?;
     assert_eq!(eventually(|| root.run(&["event", "list", "tenant/data"]))?.lines().count(), 1);
 
     // One that never reached MinIO goes too.
@@ -111,7 +110,6 @@ fn a_missing_token_is_a_status_and_its_arrival_an_event(world: &mut World) -> Re
         json!({"url": format!("http://{}:1", e2e::cluster::NODE_ADDRESS)}),
     )])?;
     wait_unsynced(world, KIND, HOOK, "must be able to connect")?;
-    world.delete(KIND, HOOK)?;
-    world.wait_gone(KIND, HOOK)?;
+    world.delete_and_wait(KIND, HOOK)?;
     world.wait_ready("Tenant", "default/main").map(drop)
 }

@@ -54,8 +54,7 @@ fn start_up_names_what_is_missing(world: &mut World) -> Result<()> {
 
     // Either of its two APIs is enough for the policy controller.
     world.install(POLICIES)?;
-    world.delete("CustomResourceDefinition", "securityintents.intent.security.nimbus.com")?;
-    world.wait_gone("CustomResourceDefinition", "securityintents.intent.security.nimbus.com")?;
+    world.delete_and_wait("CustomResourceDefinition", "securityintents.intent.security.nimbus.com")?;
     world.start(POLICIES, &[])?;
     world.apply_all([&configuration_policy("p", "default", "c")])?;
     world.wait_for("ConfigMap", "default/c").map(drop)

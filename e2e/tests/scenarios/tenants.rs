@@ -137,8 +137,7 @@ fn a_missing_secret_is_a_status(world: &mut World) -> Result<()> {
     world.delete("Secret", "default/root")?;
     world.wait_reason("Tenant", TENANT, "SecretMissing")?;
     assert!(server_variables(world)?.contains(SECRET_MARKER));
-    world.delete("Tenant", TENANT)?;
-    world.wait_gone("Tenant", TENANT)?;
+    world.delete_and_wait("Tenant", TENANT)?;
     world.wait_gone("StatefulSet", POOL)
 }
 

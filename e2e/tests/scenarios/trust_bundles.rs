@@ -197,8 +197,7 @@ fn copies_outlive_the_bundle_unless_asked(world: &mut World) -> Result<()> {
     world.wait_gone("ConfigMap", "to-b/roots")?;
     world.patch(BUNDLE, "roots", json!({"spec": {"target": {"name": "renamed"}}}))?;
     world.wait_gone("ConfigMap", "to-a/roots")?;
-    world.delete(BUNDLE, "roots")?;
-    world.wait_gone(BUNDLE, "roots")?;
+    world.delete_and_wait(BUNDLE, "roots")?;
     assert_eq!(world.find("ConfigMap", "to-a/renamed")?, None);
     world.get("ConfigMap", "theirs/roots").map(drop)
 }
