@@ -23,10 +23,14 @@ pub fn add_tenant(world: &World, servers: u32, volumes: u32) -> Result<()> {
     world.wait_ready("Tenant", "default/main").map(drop)
 }
 
+/// The cluster IP of the Tenant's Service.
+pub fn minio_address(world: &World) -> Result<String> {
+    Ok(text(&world.get("Service", "default/minio")?["spec"]["clusterIP"]).to_owned())
+}
+
 /// The controller's own client, as root. Use it on the cluster's network.
 pub fn bare_client(world: &World) -> Result<Client> {
-    let address =
-        SocketAddr::new(text(&world.get("Service", "default/minio")?["spec"]["clusterIP"]).parse()?, 443);
+    let address = SocketAddr::new(minio_address(world)?.parse()?, 443);
     let endpoint = Endpoint { address, host: MINIO_HOST.to_owned() };
     let client =
         Client::new(endpoint, Credentials { user: ROOT.0.to_owned(), password: ROOT.1.to_owned() }, None);

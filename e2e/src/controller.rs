@@ -110,10 +110,7 @@ impl Controller {
     }
 
     pub fn get(&self, cluster: &Cluster, path: &str) -> Result<String> {
-        let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-        cluster.on_its_network(|| {
-            Ok(agent.get(format!("http://{}{path}", self.address()?)).call()?.body_mut().read_to_string()?)
-        })
+        cluster.http_get(&format!("http://{}{path}", self.address()?), &[])
     }
 
     pub fn metrics(&self, cluster: &Cluster) -> Result<Metrics> {

@@ -146,6 +146,14 @@ impl Cluster {
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
+    /// The body of a plain HTTP reply from an address on the cluster's network.
+    pub fn http_get(&self, url: &str, query: &[(&str, &str)]) -> Result<String> {
+        let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+        self.on_its_network(|| {
+            Ok(agent.get(url).query_pairs(query.iter().copied()).call()?.body_mut().read_to_string()?)
+        })
+    }
+
     /// Its spawned tasks are on the cluster's network.
     pub fn runtime(&self) -> Result<tokio::runtime::Runtime> {
         self.on_its_network(|| {

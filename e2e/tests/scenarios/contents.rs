@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use e2e::{
-    contents::{add_tenant, bare_client, key, managed, policy, wait_synced, wait_unsynced},
+    contents::{add_tenant, bare_client, key, managed, minio_address, policy, wait_synced, wait_unsynced},
     s3::S3,
     user::{condition, secret_text, text},
     wait::{eventually, until},
@@ -324,7 +324,6 @@ fn only_what_was_asked_for_is_deleted_or_taken_over(world: &mut World) -> Result
 }
 
 fn anonymously(world: &World, path: &str) -> Result<String> {
-    let service = world.get("Service", "default/minio")?;
-    let (address, ca) = (text(&service["spec"]["clusterIP"]), world.cluster.ca_certificate());
-    e2e::https::get(&world.cluster, address, "minio.default.svc", path, ca, "")
+    let (address, ca) = (minio_address(world)?, world.cluster.ca_certificate());
+    e2e::https::get(&world.cluster, &address, "minio.default.svc", path, ca, "")
 }

@@ -25,15 +25,9 @@ crate::scenarios! {
 /// In the node's own network.
 const ADDRESS: &str = "127.0.0.1:9090";
 
-fn get(world: &World, url: &str, query: &[(&str, &str)]) -> Result<String> {
-    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-    world.cluster.on_its_network(|| {
-        Ok(agent.get(url).query_pairs(query.iter().copied()).call()?.body_mut().read_to_string()?)
-    })
-}
-
 fn ask(world: &World, path: &str, query: &[(&str, &str)]) -> Result<Value> {
-    Ok(serde_json::from_str::<Value>(&get(world, &format!("http://{ADDRESS}/api/v1/{path}"), query)?)?["data"].take())
+    let reply = world.cluster.http_get(&format!("http://{ADDRESS}/api/v1/{path}"), query)?;
+    Ok(serde_json::from_str::<Value>(&reply)?["data"].take())
 }
 
 fn prometheus_scrapes_all_three_and_answers_every_query(world: &mut World) -> Result<()> {
@@ -138,7 +132,7 @@ fn prometheus_scrapes_all_three_and_answers_every_query(world: &mut World) -> Re
         kubectl(world, "-n ballast-system get endpoints")?
     );
     for target in items(&targets["activeTargets"]) {
-        let scraped = state.write("scraped", get(world, text(&target["scrapeUrl"]), &[])?)?;
+        let scraped = state.write("scraped", world.cluster.http_get(text(&target["scrapeUrl"]), &[])?)?;
         output(promtool()?.args(["check", "metrics"]).stdin(File::open(scraped)?))?;
     }
     Ok(())

@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use e2e::{
+    contents::minio_address,
     objects::{ROOT, pool, tenant},
     s3::S3,
     user::{condition, items, ready_message, secret_text, text},
@@ -201,7 +202,7 @@ fn users_buckets_and_bucket_dns_are_provisioned(world: &mut World) -> Result<()>
     s3(world)?.put("made-later", "object", "found by its own name")?;
     s3(world)?.run(&["anonymous", "set", "download", "tenant/made-later"])?;
     world.wait_for("Service", "default/made-later")?;
-    let service = text(&world.get("Service", "default/minio")?["spec"]["clusterIP"]).to_owned();
+    let service = minio_address(world)?;
     let get = |host: &str, path: &str, token: &str| {
         e2e::https::get(&world.cluster, &service, host, path, world.cluster.ca_certificate(), token)
     };
@@ -238,10 +239,9 @@ fn a_dead_tenant_is_never_green_and_delays_no_other(world: &mut World) -> Result
     // Its pod stays ready, and nothing that is sent to its Service arrives.
     let nft =
         |rule: &str| output(world.cluster.command(world.cluster.state.programs().find("nft")?)?.arg(rule));
-    let address = world.get("Service", "default/minio")?["spec"]["clusterIP"].take();
+    let address = minio_address(world)?;
     nft(&format!(
-        "table ip cut {{ chain out {{ type filter hook output priority raw; ip daddr {} drop; }}; }}",
-        text(&address)
+        "table ip cut {{ chain out {{ type filter hook output priority raw; ip daddr {address} drop; }}; }}"
     ))?;
     let status = &world.wait_reason("Tenant", TENANT, "Unreachable")?["status"];
     assert_eq!(
