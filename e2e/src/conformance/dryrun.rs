@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 
+use super::children;
 use crate::{workspace, world::POLICIES};
 
 /// These quote a Go library's error. We must fail as it does, and name the same cause.
@@ -43,19 +44,23 @@ pub fn cases(root: &Path) -> Result<Vec<Case>> {
 
 impl Case {
     pub fn is_exact(&self) -> bool {
-        !IN_OUR_OWN_WORDS.iter().any(|(name, ..)| self.folder.ends_with(name))
+        self.in_our_own_words().is_none()
+    }
+
+    fn in_our_own_words(&self) -> Option<(&'static str, i32, &'static str)> {
+        IN_OUR_OWN_WORDS.into_iter().find(|(name, ..)| self.folder.ends_with(name))
     }
 
     pub fn check(&self) -> Result<()> {
         let ran = self.command()?.output()?;
         let (printed, errors) = (String::from_utf8(ran.stdout)?, String::from_utf8(ran.stderr)?);
-        let code = match IN_OUR_OWN_WORDS.iter().find(|(name, ..)| self.folder.ends_with(name)) {
+        let code = match self.in_our_own_words() {
             Some((_, code, cause)) => {
                 ensure!(
                     printed.contains(cause) || errors.contains(cause),
                     "it does not say {cause:?}:\n{printed}{errors}"
                 );
-                *code
+                code
             }
             None => {
                 let expected = fs::read_to_string(self.folder.join("output.txt"))?;
@@ -86,10 +91,4 @@ impl Case {
         }
         Ok(command)
     }
-}
-
-fn children(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    paths.sort();
-    Ok(paths)
 }

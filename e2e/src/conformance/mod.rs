@@ -86,11 +86,7 @@ impl Conformance {
                 None => tally.skip(&format!("CRD {name}"), "this release does not serve it"),
             }
         }
-        let mut examples = fs::read_dir(folder.join("tenants/examples/kustomization"))?
-            .map(|entry| Ok(entry?.path()))
-            .collect::<Result<Vec<_>>>()?;
-        examples.sort();
-        for example in examples {
+        for example in children(&folder.join("tenants/examples/kustomization"))? {
             let built = output(world.cluster.kubectl()?.arg("kustomize").arg(&example))?;
             if built.contains("\nkind: Tenant\n") {
                 tally.record(&format!("tenant example {}", name_of(&example)), check_example(&world, &built));
@@ -120,6 +116,12 @@ impl Conformance {
         ensure!(tally.failed == 0, "some cases failed");
         Ok(())
     }
+}
+
+fn children(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
 }
 
 fn name_of(path: &Path) -> impl std::fmt::Display {

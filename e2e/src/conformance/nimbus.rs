@@ -1,9 +1,6 @@
 //! Nimbus's own tests and examples against ours, with the engines' real CRDs.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use common::{
@@ -12,7 +9,7 @@ use common::{
 };
 use serde_json::{Value, json};
 
-use super::Tally;
+use super::{Tally, children};
 use crate::{
     cluster::Mode,
     intents::{self, CVE, binding, cluster_binding, intent},
@@ -155,10 +152,8 @@ fn read(paths: impl Into<Vec<PathBuf>>) -> Result<Vec<Manifest>> {
 
 fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
+    for path in children(folder)? {
         files.extend(if path.is_dir() { files_under(&path)? } else { vec![path] });
     }
-    files.sort();
     Ok(files)
 }
