@@ -88,13 +88,13 @@ impl Cluster {
             Self { state, authority: Authority::new("embedded-cluster")?, supervisor, init_pid: None };
 
         cluster.state.write_credentials(&cluster.authority)?;
-        cluster.init_pid = supervisor::start(&mut cluster.supervisor, said.lines()).with_context(|| {
+        let init_pid = supervisor::start(&mut cluster.supervisor, said.lines()).with_context(|| {
             format!(
                 "the cluster did not start:\n{}",
                 fs::read_to_string(cluster.state.log("cluster")).unwrap_or_default()
             )
         })?;
-        cluster.init_pid.take_if(|_| mode == Mode::ControlPlane);
+        cluster.init_pid = (mode != Mode::ControlPlane).then_some(init_pid);
         Ok(cluster)
     }
 

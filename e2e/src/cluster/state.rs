@@ -136,7 +136,7 @@ impl State {
 }
 
 /// Below the ephemeral range, so that no outgoing connection takes the port before its daemon.
-pub fn free_port() -> Result<u16> {
+fn free_port() -> Result<u16> {
     let mut candidates = std::iter::repeat_with(|| fastrand::u16(10_000..32_000)).take(100);
     candidates
         .find(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok())

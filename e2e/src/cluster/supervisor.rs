@@ -27,9 +27,9 @@ use crate::workspace;
 pub(super) fn start(
     supervisor: &mut Child,
     mut said: impl Iterator<Item = io::Result<String>>,
-) -> Result<Option<u32>> {
+) -> Result<u32> {
     writeln!(supervisor.stdin.as_mut().context("no pipe")?)?;
-    Ok(Some(said.next().context("the supervisor ended")??.parse().context("a daemon failed")?))
+    said.next().context("the supervisor ended")??.parse::<u32>().context("a daemon failed")
 }
 
 pub fn run(state: &State) -> Result<()> {
