@@ -210,7 +210,7 @@ impl Syncer {
                 }
                 tenants => tenants?,
             },
-            None if valid.layouts.iter().any(|(holder, _)| *holder == Holder::Secret) => {
+            None if valid.makes_secrets() => {
                 self.tenants.get(pass, (), tenants::watch).all_if_readable(pass).await
             }
             None => Vec::new(),
@@ -333,9 +333,11 @@ impl Copier<'_> {
 
 /// A copy has no effect on a Tenant until `externalCaCertSecret` names it.
 fn not_using(valid: &Valid, tenants: &[Arc<Tenant>], namespaces: &[Arc<Namespace>]) -> Vec<Key> {
-    let has_secret = valid.layouts.iter().any(|(holder, _)| *holder == Holder::Secret);
-    let with_copy: BTreeSet<_> =
-        namespaces.iter().filter(|_| has_secret).map(|namespace| &namespace.metadata.name).collect();
+    let with_copy: BTreeSet<_> = namespaces
+        .iter()
+        .filter(|_| valid.makes_secrets())
+        .map(|namespace| &namespace.metadata.name)
+        .collect();
     let uses_it = |tenant: &Tenant| {
         tenant.spec.external_ca_cert_secret.iter().any(|secret| secret.name == valid.target_name)
     };

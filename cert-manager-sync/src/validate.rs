@@ -32,6 +32,12 @@ pub struct Valid {
     pub deletes: bool,
 }
 
+impl Valid {
+    pub fn makes_secrets(&self) -> bool {
+        self.layouts.iter().any(|(holder, _)| *holder == Holder::Secret)
+    }
+}
+
 pub fn validate(id: &str, spec: &BundleSpec, dropped: &str) -> Result<Valid, Failure> {
     let target = &spec.target;
     let sources = spec

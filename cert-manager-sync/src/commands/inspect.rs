@@ -12,7 +12,7 @@ use common::{
 use k8s_openapi::jiff::Timestamp;
 use serde::Serialize;
 
-use super::{BAD_INPUT, Output};
+use super::{BAD_INPUT, Output, to_json};
 
 #[derive(Args, Debug)]
 pub struct Inspect {
@@ -76,7 +76,7 @@ impl Inspect {
             error.iter().for_each(|error| eprintln!("error: {file}: {error}"));
         }
         let printed = process::offline(match self.output {
-            Output::Json => serde_json::to_string_pretty(&files).map(|json| json + "\n").map_err(Into::into),
+            Output::Json => to_json(&files),
             Output::Text => files.iter().filter(|file| file.error.is_none()).map(File::to_text).collect(),
         });
         if contents.iter().any(Result::is_err) { BAD_INPUT.into() } else { printed }

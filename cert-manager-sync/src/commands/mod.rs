@@ -26,6 +26,10 @@ enum Output {
     Json,
 }
 
+fn to_json(value: &impl serde::Serialize) -> anyhow::Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
+}
+
 /// Declares what the bundle of the flags needs, and returns its Tenants if it goes to those.
 fn prepare(runtime: &mut Runtime, valid: &Valid, writes: bool) -> Option<Cache<Tenant>> {
     const READ: [Verb; 2] = [Verb::List, Verb::Watch];

@@ -10,7 +10,7 @@ use common::{
 use k8s_openapi::jiff::Timestamp;
 use serde::Serialize;
 
-use super::{BAD_INPUT, Output, USAGE, inspect::Described};
+use super::{BAD_INPUT, Output, USAGE, inspect::Described, to_json};
 use crate::{
     BINARY,
     api::Departure,
@@ -24,7 +24,7 @@ use crate::{
 
 const API_FAILURE: u8 = 1;
 const DRIFT: u8 = 4;
-/// A pass that loses a race is repeated this often, a moment later.
+/// A pass that loses a race is repeated a moment later, up to this many passes in all.
 const ATTEMPTS: u32 = 5;
 
 #[derive(Args, Debug)]
@@ -98,9 +98,7 @@ impl Once {
         summary.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
         summary.errors.iter().for_each(|error| eprintln!("error: {error}"));
         let printed = process::offline(match self.output {
-            Output::Json => {
-                serde_json::to_string_pretty(&summary).map(|json| json + "\n").map_err(Into::into)
-            }
+            Output::Json => to_json(&summary),
             Output::Text => summary.to_text(),
         });
         Ok(match self.exit_code(&report) {
