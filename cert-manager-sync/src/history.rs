@@ -67,6 +67,10 @@ impl Held {
     fn place(&self) -> &String {
         self.object.as_ref().unwrap_or(&self.source)
     }
+
+    fn stands_for(&self, reading: &Reading) -> bool {
+        if reading.object.is_some() { self.object == reading.object } else { self.source == reading.source }
+    }
 }
 
 impl History {
@@ -105,7 +109,7 @@ impl History {
             certificates: self.certificates.clone(),
         };
         let mut held = BTreeSet::new();
-        for Reading { source, object, result, .. } in readings {
+        for reading @ Reading { source, object, result, .. } in readings {
             match result {
                 Ok(bundle) => {
                     for certificate in bundle.certificates() {
@@ -118,22 +122,19 @@ impl History {
                     }
                 }
                 Err(_) => {
-                    let stands_for = |old: &&Held| {
-                        if object.is_some() { old.object == *object } else { old.source == *source }
-                    };
-                    let last_good = self.record.sources.iter().filter(stands_for);
+                    let last_good = self.record.sources.iter().filter(|old| old.stands_for(reading));
                     held.extend(last_good.map(|old| Held { source: source.clone(), ..old.clone() }));
                 }
             }
         }
         // A source that has never been good may be a mistyped edit of one that was.
-        let in_doubt = any_never_good(readings, &held);
-        next.record.has_been_whole = self.record.has_been_whole || !in_doubt;
-        if in_doubt {
+        let was_good = |reading: &Reading| held.iter().any(|held| held.source == reading.source);
+        if readings.iter().any(|reading| reading.result.is_err() && !was_good(reading)) {
             let is_read = |old: &&Held| readings.iter().any(|reading| reading.source == old.source);
             held.extend(self.record.sources.iter().filter(|old| !is_read(old)).cloned());
         }
         next.record.sources = held.into_iter().collect();
+        next.record.has_been_whole = self.record.has_been_whole || !next.is_in_doubt(readings);
         // Before the drop: a successor that is dropped is all the more reason to keep its predecessor.
         next.record.retained = next.retain(self, rules, now);
         next.record.sources.retain(|held| !rules.dropped.contains(&held.sha256));
@@ -142,9 +143,18 @@ impl History {
         next
     }
 
-    /// Whether some source is bad, and nothing is known of what it held.
+    /// Whether some source, or one of its objects, is bad, and nothing is known of what it held.
     pub fn is_in_doubt(&self, readings: &[Reading]) -> bool {
-        any_never_good(readings, &self.record.sources)
+        // Inline sources share an identity, so what is known of one may be another's.
+        let is_ambiguous = |bad: &Reading| {
+            bad.object.is_none()
+                && readings.iter().any(|other| other.source == bad.source && other.result.is_ok())
+        };
+        let is_known = |bad: &Reading| self.record.sources.iter().any(|held| held.stands_for(bad));
+        readings
+            .iter()
+            .filter(|reading| reading.result.is_err())
+            .any(|bad| is_ambiguous(bad) || !is_known(bad))
     }
 
     pub fn has_been_whole(&self) -> bool {
@@ -223,12 +233,6 @@ impl History {
     fn fingerprints(&self) -> impl Iterator<Item = &String> {
         self.record.sources.iter().map(|held| &held.sha256).chain(self.record.retained.keys())
     }
-}
-
-fn any_never_good<'a>(readings: &[Reading], held: impl IntoIterator<Item = &'a Held> + Copy) -> bool {
-    readings
-        .iter()
-        .any(|reading| reading.result.is_err() && !held.into_iter().any(|held| held.source == reading.source))
 }
 
 /// Derived, not stored, so that a changed period applies to what is retained already.

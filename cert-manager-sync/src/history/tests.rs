@@ -106,6 +106,23 @@ fn a_mistyped_source_loses_nothing() {
 }
 
 #[test]
+fn a_good_neighbour_does_not_vouch_for_what_was_never_read() {
+    let of = |source: &str, object: Option<&str>, reading| Reading {
+        source: source.into(),
+        object: object.map(Into::into),
+        ..reading
+    };
+    let by_prefix = [of("ca-*", Some("ca-1"), good("", &[0])), of("ca-*", Some("ca-2"), missing(""))];
+    let inline = [of("inline", None, good("", &[0])), of("inline", None, missing(""))];
+    for readings in [&by_prefix, &inline] {
+        let history = History::default().advance(readings, &rules(), at(0));
+        assert!(history.is_in_doubt(readings) && !history.has_been_whole());
+    }
+    let whole = History::default().advance(&[of("ca-*", Some("ca-2"), good("", &[2]))], &rules(), at(0));
+    assert!(!whole.advance(&by_prefix, &rules(), at(1)).is_in_doubt(&by_prefix));
+}
+
+#[test]
 fn a_dropped_ca_goes_at_once() {
     let renewed = History::default().advance(&[good("x", &[0])], &rules(), at(0)).advance(
         &[good("x", &[1])],
