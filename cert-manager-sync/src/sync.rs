@@ -13,7 +13,7 @@ use common::{
         metadata::map,
         namespaces,
         prune::{Consent, Deletion, ObjectId, Wanted, prune},
-        text::fit_name,
+        text::{LONGEST_NAME, fit_name},
     },
     process::Runtime,
     reconcile::{Class, Failure, Pass},
@@ -99,8 +99,9 @@ impl Syncer {
         setting: &Setting<'_>,
         report: &mut Report,
     ) -> Result<(), Failure> {
-        let ((namespaces, tenants), (history, begun)) =
-            futures::try_join!(self.choose_namespaces(pass, valid, setting), self.load(pass, &valid.id))?;
+        let (namespaces, tenants) = self.choose_namespaces(pass, valid, setting).await?;
+        // Nothing is waited for between this and the store, or a history deleted meanwhile would come back.
+        let (history, begun) = self.load(pass, &valid.id).await?;
         report.wanted_copies = namespaces.len() * valid.layouts.len();
         report.history = history.advance(&report.readings, &valid.rules, pass.now());
         if let Some(change) = report.history.next_change(&valid.rules, pass.now()) {
@@ -238,13 +239,16 @@ impl Syncer {
     }
 
     fn history_key(&self, id: &str) -> Key {
-        Key::new(&self.own_namespace, fit_name(format!("trust-history-{id}"), 253))
+        Key::new(&self.own_namespace, fit_name(format!("trust-history-{id}"), LONGEST_NAME))
     }
 
     /// Also returns when the history began, if it has.
     async fn load(&self, pass: &Pass, id: &str) -> Result<(History, Option<Timestamp>), Failure> {
         let key = self.history_key(id);
-        let Some(stored) = self.histories.get(pass, &key).await? else {
+        // A late cache may still show that of a namesake which has just been cleaned up.
+        let stored =
+            self.histories.get(pass, &key).await?.filter(|stored| !pass.has_deleted(&stored.metadata));
+        let Some(stored) = stored else {
             return Ok((History::default(), None));
         };
         let begun = stored.creation_timestamp().map(|created| created.0);

@@ -22,7 +22,7 @@ use super::{BUNDLE_LABEL, label_value};
 use crate::{api::Layout, formats, sources::Values, validate::Valid};
 
 /// A digest of everything that a copy should be, which shows when something was taken out.
-const CONTENT: &str = "trust.ballast.dev/content";
+pub const CONTENT: &str = "trust.ballast.dev/content";
 /// What the API server allows for the values of one object.
 const MOST_BYTES: usize = 1 << 20;
 

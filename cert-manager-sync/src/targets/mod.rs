@@ -119,10 +119,12 @@ impl<K: Copy> Writer<'_, K> {
     }
 
     fn is_ours(&self, live: &K) -> bool {
-        let holder = label(live.meta(), BUNDLE_LABEL);
-        is_applied(live.meta())
-            && controller_of(live.meta()).is_none()
-            && holder.is_none_or(|holder| holder == self.content.label())
+        // With the label gone, the digest still tells a copy from whatever else Ballast has applied.
+        let is_marked = label(live.meta(), BUNDLE_LABEL).map_or_else(
+            || live.annotations().contains_key(content::CONTENT),
+            |holder| holder == self.content.label(),
+        );
+        is_marked && is_applied(live.meta()) && controller_of(live.meta()).is_none()
     }
 
     async fn take_over(&self, name: &str, live: &K, namespace: &Namespace) -> Result<Outcome, Failure> {

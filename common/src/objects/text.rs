@@ -26,9 +26,12 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{kept}{MARK}").into()
 }
 
+/// Of an object, for most kinds.
+pub const LONGEST_NAME: usize = 253;
+
 /// Whether it is a DNS subdomain, which the name of most kinds must be.
 pub fn is_object_name(text: &str) -> bool {
-    text.len() <= 253 && text.split('.').all(is_label_of_any_length)
+    text.len() <= LONGEST_NAME && text.split('.').all(is_label_of_any_length)
 }
 
 /// Whether it is one label of a DNS name.

@@ -40,7 +40,7 @@ fn wait_holds(world: &World, namespace: &str, authorities: &[&Authority]) -> Res
     world.wait_until("Secret", &format!("{namespace}/operator-ca-bundle"), |copy| {
         let holds =
             |key: &&str| fingerprints([secret_text(copy, key).as_str()]).is_ok_and(|found| found == expected);
-        let is_clean = !secret_text(copy, "ca.crt").contains("PRIVATE KEY");
+        let is_clean = KEYS.iter().all(|key| !secret_text(copy, key).contains("PRIVATE KEY"));
         copy["data"].as_object().is_some_and(|data| data.len() == 3) && KEYS.iter().all(holds) && is_clean
     })
 }

@@ -16,6 +16,7 @@ crate::scenarios! {
     ControlPlane a_ca_that_leaves_stays_for_its_period,
     ControlPlane a_bad_source_or_namespace_holds_up_nothing_else,
     ControlPlane copies_outlive_the_bundle_unless_asked,
+    ControlPlane a_history_is_not_taken_for_a_copy,
     ControlPlane a_converted_bundle_saves_trust_managers_copies,
     StoreTools openssl_and_keytool_read_the_stores,
 }
@@ -176,6 +177,19 @@ fn a_bad_source_or_namespace_holds_up_nothing_else(world: &mut World) -> Result<
         ready_message(bundle).contains("bytes, and the limit is 1048576")
     })?;
     wait_holds(world, "to-a/roots", &[&last_good, &updated]).map(drop)
+}
+
+fn a_history_is_not_taken_for_a_copy(world: &mut World) -> Result<()> {
+    world.run(TRUST, &[])?;
+    let mut roots =
+        objects::trust_bundle("roots", json!([{"clusterCA": true}]), json!({"names": ["ballast-system"]}));
+    roots["spec"]["target"]["name"] = "trust-history-roots".into();
+    world.apply_all([&roots])?;
+    world.wait_reason(BUNDLE, "roots", "NotOurs")?;
+    assert!(
+        world.get("ConfigMap", "ballast-system/trust-history-roots")?["data"]["history.json"].is_string()
+    );
+    Ok(())
 }
 
 fn copies_outlive_the_bundle_unless_asked(world: &mut World) -> Result<()> {
