@@ -55,6 +55,13 @@ fn each_grant_allows_what_it_says_and_nothing_else(world: &mut World) -> Result<
     add_tenant(world, 1, 1)?;
     wait_synced(world, "Bucket", "default/data")?;
 
+    wait_synced(world, "AccessKey", "default/both")?;
+    // Keys point to the domain that the tenant runs in, whatever a later controller is told.
+    world.stop(TENANTS)?;
+    world.start(TENANTS, &["--cluster-domain=elsewhere.example"])?;
+    let endpoint = secret_text(&world.get("Secret", "default/both")?, "AWS_ENDPOINT_URL");
+    assert_eq!(endpoint, "https://minio.default.svc.cluster.local");
+
     let root = s3(world)?;
     root.put("other", "a", "x")?;
     let file = world.cluster.state.write("upload", "x")?.to_string_lossy().into_owned();

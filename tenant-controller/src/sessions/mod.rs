@@ -15,7 +15,10 @@ use common::{
     process::Runtime,
     reconcile::{Failure, Pass, is_paused},
 };
-use k8s_openapi::api::core::v1::{Secret, Service};
+use k8s_openapi::api::{
+    apps::v1::StatefulSet,
+    core::v1::{Secret, Service},
+};
 use kube::core::ObjectMeta;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedMutexGuard, Semaphore};
@@ -41,6 +44,7 @@ pub struct Sessions {
     pub tenants: Cache<Tenant>,
     pub secrets: Cache<Secret>,
     services: Cache<Service>,
+    stateful_sets: Cache<StatefulSet>,
     cluster_domain: String,
     open: Mutex<HashMap<Key, Open>>,
 }
@@ -77,6 +81,7 @@ impl Sessions {
             tenants: runtime.cache(Watch::all().trimming(trim)),
             secrets: cluster.secrets.clone(),
             services: cluster.services.clone(),
+            stateful_sets: cluster.stateful_sets.clone(),
             cluster_domain: settings.cluster_domain.clone(),
             open: Mutex::default(),
         }
@@ -121,6 +126,12 @@ impl Sessions {
 
         let of_secrets = keys.iter().map(|key| secrets.get(key).ok()?.metadata.resource_version.clone());
         let versions: Vec<_> = of_secrets.chain([service.metadata.resource_version.clone()]).collect();
+        if let Some(open) = self.open.lock().get(&key).filter(|open| open.versions == versions) {
+            return Ok(open.session.clone());
+        }
+        // Read only for a new session, or each pod that comes or goes would wake all of the contents.
+        let sets = self.stateful_sets.in_namespace(pass, &names.namespace).await?;
+        let names = Names::as_running(tenant, &sets, &self.cluster_domain);
         let mut open = self.open.lock();
         let state = match open.get(&key) {
             Some(open) if open.versions == versions => return Ok(open.session.clone()),

@@ -1,9 +1,12 @@
 //! Names and selectors. They are the MinIO Operator's, which is what makes a takeover possible.
 
+use std::sync::Arc;
+
 use common::{
     api::Key,
-    objects::metadata::{Map, map},
+    objects::metadata::{Map, label, map},
 };
+use k8s_openapi::api::apps::v1::StatefulSet;
 use kube::ResourceExt;
 
 use crate::api::Tenant;
@@ -26,6 +29,14 @@ pub struct Names {
 }
 
 impl Names {
+    /// A tenant keeps the domain that its pools began with, such as the MinIO Operator's.
+    pub fn as_running(tenant: &Tenant, sets: &[Arc<StatefulSet>], default_domain: &str) -> Self {
+        let mut pools =
+            sets.iter().filter(|set| label(&set.metadata, TENANT_LABEL) == tenant.metadata.name.as_deref());
+        let recorded = pools.find_map(|set| super::pools::cluster_domain(set));
+        Self::new(tenant, recorded.as_deref().unwrap_or(default_domain))
+    }
+
     pub fn new(tenant: &Tenant, cluster_domain: &str) -> Self {
         Self {
             tenant: tenant.name_any(),

@@ -199,10 +199,8 @@ impl Cluster {
 }
 
 impl Observed {
-    /// A tenant that was taken over keeps the domain that the MinIO Operator gave it.
     pub fn names(&self, tenant: &Tenant, settings: &Settings) -> Names {
-        let recorded = self.stateful_sets.iter().find_map(|set| super::pools::cluster_domain(set));
-        Names::new(tenant, recorded.as_deref().unwrap_or(&settings.cluster_domain))
+        Names::as_running(tenant, &self.stateful_sets, &settings.cluster_domain)
     }
 }
 

@@ -73,6 +73,7 @@ impl<'a> Rollout<'a> {
     ) -> Self {
         let expected =
             pools.iter().filter_map(|set| usize::try_from(set.spec.as_ref()?.replicas?).ok()).sum();
+        let trusted = tls.fingerprints();
         let server = |pod: &'a Arc<Pod>| {
             let owner = pools.iter().find(|set| {
                 controller_of(&pod.metadata)
@@ -80,10 +81,8 @@ impl<'a> Rollout<'a> {
             })?;
             let started_with =
                 annotation(&pod.metadata, TRUST).map(|trusted| Fingerprints(trusted.to_owned()));
-            let is_cut_off = || {
-                expected > 1
-                    && started_with.is_some_and(|old| old != tls.fingerprints() && tls.cuts_off(&old, now))
-            };
+            let is_cut_off =
+                || expected > 1 && started_with.is_some_and(|old| old != trusted && tls.cuts_off(&old, now));
             let staleness = if is_cut_off() { Staleness::Peers } else { staleness(&pod.metadata, owner) };
             Some(Server { pod, owner, staleness })
         };

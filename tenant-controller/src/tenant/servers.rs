@@ -55,12 +55,11 @@ impl Servers {
                 .iter()
                 .map(|reference| reference.name.clone())
                 .chain([names.tls_secret()]);
-            let leaf = |secret: String| {
-                ["public.crt", "tls.crt"]
-                    .into_iter()
-                    .find_map(|key| certificates(&secret, key)?.into_iter().next())
+            // Which of the keys is served depends on the reference's type.
+            let leaves = |secret: String| {
+                ["public.crt", "tls.crt"].map(|key| certificates(&secret, key)?.into_iter().next())
             };
-            let own: Vec<Certificate> = serving.filter_map(leaf).collect();
+            let own: Vec<Certificate> = serving.flat_map(leaves).flatten().collect();
             client = client
                 .with_tls(&certificates(&names.server_secret(), TRUST_KEY).unwrap_or_default(), &own)
                 .ok()?;
