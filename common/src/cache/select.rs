@@ -58,7 +58,10 @@ impl<K: Cached> Cache<K> {
         let listing = Listing {
             server: &self.shared.server,
             requests: self.kind().requests(id.namespace.as_deref()),
-            params: ListParams::default().labels(&id.selector),
+            params: ListParams {
+                field_selector: self.shared.watch.fields(),
+                ..ListParams::default().labels(&id.selector)
+            },
             metadata_only: false,
         };
         let mut objects = Vec::new();

@@ -224,9 +224,22 @@ fn admission_policies_go_with_their_binding(world: &mut World) -> Result<()> {
     world.delete(BINDING, "a/web")?;
     remain(world, &[all, b, c])?;
     let flags = world.stop(POLICIES)?;
-    world.delete(BINDING, "b/web")?;
+    let uid = |world: &World| anyhow::Ok(world.get(POLICY, c)?["metadata"]["uid"].take());
+    let before = uid(world)?;
+    // A namesake keeps what it still wants, with no gap.
+    world.apply_all([&intent("dns", "dnsManipulation", "Block", json!({}))])?;
+    for (namespace, intent) in [("b", "dns"), ("c", "escape")] {
+        world.delete(BINDING, &format!("{namespace}/web"))?;
+        world.apply_all([&binding(namespace, "web", &[intent], "web")])?;
+    }
     world.start(POLICIES, &flags.iter().map(String::as_str).collect::<Vec<_>>())?;
     remain(world, &[all, c])?;
+    world.wait_ready(BINDING, "c/web")?;
+    assert_eq!(uid(world)?, before);
+    world.stop(POLICIES)?;
+    world.delete(BINDING, "c/web")?;
+    world.start(POLICIES, &flags.iter().map(String::as_str).collect::<Vec<_>>())?;
+    remain(world, &[all])?;
     world.delete("SecurityIntent", "escape")?;
     remain(world, &[])
 }

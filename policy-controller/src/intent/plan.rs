@@ -6,7 +6,7 @@ use common::{
     api::Key,
     objects::{
         metadata::{Map, OWNER_UID, annotation, child_of, merge},
-        text::fit_name,
+        text::{LONGEST_NAME, fit_name},
     },
     reconcile::Failure,
 };
@@ -18,8 +18,7 @@ use super::{
     bound::{Active, Binding, Bound, Selectors, Standing},
     catalog::NotEnforceable,
     engines::{
-        ENGINES, Engine, Job, LONGEST_NAME, Object, PatchData, Place, ScanEnvironment, Scope, Skip,
-        Surroundings, network,
+        ENGINES, Engine, Job, Object, PatchData, Place, ScanEnvironment, Scope, Skip, Surroundings, network,
     },
     outcome::Attempt,
     selector::{self, Labelled},

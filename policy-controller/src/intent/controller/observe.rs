@@ -5,13 +5,13 @@ use std::{collections::BTreeMap, sync::Arc};
 use common::{
     api::{Key, Kind},
     cache::{Cache, Watch},
-    objects::metadata::map,
+    objects::{metadata::map, text::is_object_name},
     reconcile::{Failure, Pass},
 };
 use k8s_openapi::api::core::v1::{ConfigMap, Pod, ServiceAccount};
 use kube::{
     ResourceExt,
-    core::{DynamicObject, ObjectMeta},
+    core::{DynamicObject, ObjectMeta, Selector},
 };
 
 use super::Cluster;
@@ -33,7 +33,14 @@ impl Cluster {
     ) -> Result<Bound, Failure> {
         let mut found = Vec::new();
         for reference in binding.intents {
-            found.extend(self.intents.get(pass, &Key::cluster(&reference.name)).await?);
+            match self.intents.get(pass, &Key::cluster(&reference.name)).await? {
+                // Its absence may delete what is in force, and this watch may lag the binding's.
+                None if !last.is_empty() && is_object_name(&reference.name) => {
+                    let named = Cache::direct(pass, Watch::all().named(&reference.name));
+                    found.extend(named.select(pass, None, &Selector::default()).await?)
+                }
+                cached => found.extend(cached),
+            }
         }
         Ok(Bound::new(binding.intents, &found, last))
     }

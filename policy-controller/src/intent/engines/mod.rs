@@ -10,7 +10,10 @@ use std::sync::Arc;
 
 use common::{
     api::{Key, Kind},
-    objects::{metadata::Map, text::fit_name},
+    objects::{
+        metadata::Map,
+        text::{LONGEST_NAME, fit_name},
+    },
 };
 use k8s_openapi::api::networking::v1::NetworkPolicy;
 use kube::core::{DynamicObject, ObjectMeta};
@@ -21,8 +24,6 @@ use super::{bound::Active, catalog::Measure, selector::Labelled};
 
 pub static ENGINES: [&Engine; 5] =
     [&network::ENGINE, &kubearmor::ENGINE, &kyverno::ENGINE, &admission::ENGINE, &k8tls::ENGINE];
-
-pub const LONGEST_NAME: usize = 253;
 
 pub struct Engine {
     /// In `--engines` and in status.
