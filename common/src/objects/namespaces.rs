@@ -1,5 +1,7 @@
 //! Choosing namespaces by name pattern and by label.
 
+use std::collections::BTreeSet;
+
 use glob::Pattern;
 use k8s_openapi::{
     api::core::v1::Namespace,
@@ -10,7 +12,7 @@ use kube::{
     core::{ParseExpressionError, Selector, SelectorExt},
 };
 
-use super::text::is_label;
+use super::text::{is_dns_label, is_label};
 use crate::cache::Watch;
 
 /// Holds of each namespace what selection needs.
@@ -57,6 +59,11 @@ impl Selection {
             exclude: exclude.iter().map(compile).collect::<Result<_, _>>()?,
             labels: label_selector(labels)?,
         })
+    }
+
+    /// All that it could select, if it includes by plain names alone.
+    pub fn names(&self) -> Option<BTreeSet<&str>> {
+        self.include.iter().map(|pattern| Some(pattern.as_str()).filter(|name| is_dns_label(name))).collect()
     }
 
     pub fn selects(&self, namespace: &Namespace) -> bool {

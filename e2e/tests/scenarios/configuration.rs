@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 crate::scenarios! {
     ControlPlane a_policy_informs_and_then_enforces,
+    ControlPlane a_policy_is_woken_only_by_the_namespaces_that_it_names,
     ControlPlane with_pruning_off_nothing_is_ever_deleted,
     ControlPlane delete_if_created_takes_only_what_the_policy_made,
     ControlPlane delete_all_takes_what_is_managed_and_only_while_enforcing,
@@ -100,6 +101,19 @@ fn a_policy_informs_and_then_enforces(world: &mut World) -> Result<()> {
 
     world.patch("ConfigMap", "default/absent", json!({"data": {"value": "edited"}}))?;
     world.wait_until("ConfigMap", "default/absent", |found| found["data"]["value"] == "wanted").map(drop)
+}
+
+fn a_policy_is_woken_only_by_the_namespaces_that_it_names(world: &mut World) -> Result<()> {
+    world.run(POLICIES, &[])?;
+    manage(world, None, &["default", "later"], &["c"])?;
+    let mut evaluations_after = |namespaces: &[&str]| {
+        namespaces.iter().try_for_each(|namespace| world.create_namespaces(&[namespace]))?;
+        world.settle()?;
+        anyhow::Ok(world.controller(POLICIES)?.metrics(&world.cluster)?.sum("config_policy_evaluation_total"))
+    };
+    assert_eq!(evaluations_after(&[])?, evaluations_after(&["other"])?);
+    world.create_namespaces(&["later"])?;
+    world.wait_for("ConfigMap", "later/c").map(drop)
 }
 
 fn with_pruning_off_nothing_is_ever_deleted(world: &mut World) -> Result<()> {

@@ -95,10 +95,11 @@ fn an_interval_polls_and_never_yields_only_to_a_new_namespace(world: &mut World)
     world.delete("ConfigMap", "team-a/c")?;
     world.wait_for("ConfigMap", "team-a/c")?;
     let requests = e2e::audit::requests_of(&world.cluster, POLICIES)?;
-    assert!(
-        requests.iter().all(|request| !request.uri.starts_with("/api/v1/configmaps")),
-        "polling needs no watch"
-    );
+    let watches = requests
+        .iter()
+        .filter(|request| request.verb == "watch" && request.object_ref.resource == "configmaps");
+    let scopes: Vec<_> = watches.map(|watch| &watch.object_ref.namespace).collect();
+    assert_eq!(scopes, ["ballast-system"], "polling needs no watch but the inventories'");
 
     let policy = put(world, "never")?;
     assert!(

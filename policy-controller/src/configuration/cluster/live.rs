@@ -1,6 +1,6 @@
 //! A real cluster, read with one policy's rights through watches that all policies share.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use common::{
     api::{Key, Kind},
@@ -50,11 +50,25 @@ impl Live<'_> {
     }
 
     /// Always watched: a change of the selection counts whatever the policy's interval.
-    pub async fn namespaces(&self) -> Result<Vec<Arc<Namespace>>, Failure> {
-        Ok(self.watches.namespaces.get(&self.pass, (), namespaces::watch).all(&self.pass).await?)
+    pub async fn namespaces(&self, only: Option<BTreeSet<&str>>) -> Result<Vec<Arc<Namespace>>, Failure> {
+        let Some(names) = only else {
+            return Ok(self
+                .watches
+                .namespaces
+                .get(&self.pass, (), namespaces::watch)
+                .all(&self.pass)
+                .await?);
+        };
+        // One by one, so that no other namespace wakes the policy. It needs the same right either way.
+        self.pass.check_may_read(&Kind::of::<Namespace>(), None, None).await?;
+        let mut found = Vec::new();
+        for name in names {
+            found.extend(self.namespace(name).await?);
+        }
+        Ok(found)
     }
 
-    /// Read with the controller's rights, so it must not be shown to the policy.
+    /// Read with the controller's rights, so it is shown only to a policy that may list them.
     pub async fn namespace(&self, name: &str) -> Result<Option<Arc<Namespace>>, Failure> {
         Ok(self
             .watches

@@ -3,7 +3,7 @@
 mod live;
 mod snapshot;
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use common::{
     api::{ApiError, Key, Kind},
@@ -47,9 +47,10 @@ impl Cluster<'_> {
         }
     }
 
-    pub async fn namespaces(&self) -> Result<Vec<Arc<Namespace>>, Failure> {
+    /// Sorted by name. It may leave out those that are not among `only`.
+    pub async fn namespaces(&self, only: Option<BTreeSet<&str>>) -> Result<Vec<Arc<Namespace>>, Failure> {
         match self {
-            Self::Live(live) => live.namespaces().await,
+            Self::Live(live) => live.namespaces(only).await,
             Self::Files(files) => Ok(files.namespaces()),
         }
     }

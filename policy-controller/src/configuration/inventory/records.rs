@@ -12,7 +12,7 @@ use common::{
     objects::{
         metadata::map,
         prune::{Consent, Deletion, ObjectId, Wanted, prune},
-        text::{digest, fit_name},
+        text::{LONGEST_NAME, digest, fit_name},
         write,
     },
     process::Runtime,
@@ -66,7 +66,7 @@ impl Records {
     /// Where a policy's record is, for a controller in this namespace.
     pub fn key(namespace: &str, policy: &Key) -> Key {
         let name = format!("policy-inventory-{}-{}", policy.name, digest(policy.to_string()));
-        Key::new(namespace, fit_name(name, 253))
+        Key::new(namespace, fit_name(name, LONGEST_NAME))
     }
 
     pub async fn load(

@@ -49,8 +49,10 @@ pub async fn selected_namespaces(
         Some(TerminatingInclusion::Never) => false,
         Some(TerminatingInclusion::Default) | None => settings.terminating == Terminating::IfMatch,
     };
-    let namespaces =
-        cluster.namespaces().await.map_err(|failure| Problem::of_request(REASON, CONTEXT, failure))?;
+    let namespaces = cluster
+        .namespaces(selection.names())
+        .await
+        .map_err(|failure| Problem::of_request(REASON, CONTEXT, failure))?;
     let selected = namespaces
         .iter()
         .filter(|found| selection.selects(found))
