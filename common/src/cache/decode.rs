@@ -65,15 +65,16 @@ pub(super) fn labels(json: &str) -> Result<BTreeMap<String, String>, ApiError> {
     Ok(serde_json::from_str::<Object>(json)?.metadata.labels.unwrap_or_default())
 }
 
-pub(super) fn decode<K: DeserializeOwned>(
+pub(super) fn decode<K: Clone + DeserializeOwned>(
     kind: &str,
     json: &str,
     trim: impl FnOnce(&mut K),
 ) -> Result<Decoded<K>, ApiError> {
-    match serde_json::from_str(json) {
+    match serde_json::from_str::<K>(json) {
         Ok(mut object) => {
             trim(&mut object);
-            Ok(Ok(Arc::new(object)))
+            // A parsed list has room for four items at least. A clone has none to spare.
+            Ok(Ok(Arc::new(object.clone())))
         }
         Err(_) => Ok(Err(Arc::new(undecodable::<K>(kind, json)?))),
     }

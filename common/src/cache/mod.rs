@@ -12,12 +12,12 @@ mod selections;
 mod store;
 mod watch;
 
-use std::{sync::Arc, time::Instant};
+use std::{collections::HashMap, sync::Arc, time::Instant};
 
 use kube::{Resource, core::params::GetParams};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
-use tokio::sync::watch::Sender;
+use tokio::sync::{OnceCell, watch::Sender};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub(crate) use self::store::Change;
@@ -64,6 +64,7 @@ struct Shared<K> {
     watch: Watch<K>,
     server: ApiServer,
     store: Mutex<Store<K>>,
+    fetches: Mutex<HashMap<Key, Arc<OnceCell<()>>>>,
     /// One entry for each of the watch's scopes.
     health: Sender<Vec<Health>>,
 }
@@ -74,6 +75,7 @@ impl<K: Cached> Cache<K> {
         let scopes = watch.scopes();
         let shared = Arc::new(Shared {
             store: Mutex::new(Store::new(&scopes, watch.keep.clone())),
+            fetches: Mutex::default(),
             health: Sender::new(vec![Health::Loading; scopes.len()]),
             watch,
             server,
@@ -102,6 +104,10 @@ impl<K: Cached> Cache<K> {
 
     pub fn kind(&self) -> &Kind {
         &self.shared.watch.kind
+    }
+
+    pub(crate) fn scopes(&self) -> Vec<Option<String>> {
+        self.shared.watch.scopes()
     }
 
     /// Whether no object's last pass read from this cache.
@@ -143,13 +149,32 @@ impl<K: Cached> Cache<K> {
     }
 
     async fn read(&self, key: &Key) -> Result<Option<Arc<K>>, ReadError> {
-        let lookup = self.shared.store.lock().lookup(key);
-        match lookup {
-            Lookup::Held(object) => Ok(Some(object?)),
-            Lookup::Absent => Ok(None),
-            Lookup::NotHeld => self.fetch(&self.shared.server, key).await,
-            Lookup::OutOfScope => Err(ReadError::OutOfScope(format!("{} {key}", self.kind().name()))),
+        if let Some(known) = self.known(key) {
+            return known;
         }
+        // Passes that want the same object wait for one request, and then find it held.
+        let (fetch, mut fetched) = (self.shared.fetches.lock().entry(key.clone()).or_default().clone(), None);
+        let first = async || {
+            if self.known(key).is_none() {
+                fetched = Some(self.fetch(&self.shared.server, key).await);
+            }
+            self.shared.fetches.lock().remove(key);
+        };
+        fetch.get_or_init(first).await;
+        match fetched.or_else(|| self.known(key)) {
+            Some(answer) => answer,
+            None => self.fetch(&self.shared.server, key).await,
+        }
+    }
+
+    /// `None` if only the server can say.
+    fn known(&self, key: &Key) -> Option<Result<Option<Arc<K>>, ReadError>> {
+        Some(match self.shared.store.lock().lookup(key) {
+            Lookup::Held(object) => object.map(Some).map_err(ReadError::from),
+            Lookup::Absent => Ok(None),
+            Lookup::NotHeld => return None,
+            Lookup::OutOfScope => Err(ReadError::OutOfScope(format!("{} {key}", self.kind().name()))),
+        })
     }
 
     /// Marks the cache as in use, before the pass has read anything from it.

@@ -33,7 +33,6 @@ impl<I: Eq + Hash + Send + 'static, K: Cached> Caches<I, K> {
     /// Starts `watch` unless the id has a cache.
     pub fn get(&self, pass: &Pass, id: I, watch: impl FnOnce() -> Watch<K>) -> Cache<K> {
         let mut running = self.running.lock();
-
         let cache = running.entry(id).or_insert_with(|| {
             let mut watch = watch();
             watch.for_user = true;

@@ -139,9 +139,9 @@ impl Runtime {
     /// A cache of the objects that are this instance's to serve, by `--shard-selector`.
     pub fn shard<K: Cached>(&mut self, mut watch: Watch<K>) -> Cache<K> {
         watch.labels.clone_from(&self.flags.shard_selector);
-        watch.namespaces.get_or_insert_with(|| self.flags.namespaces.clone());
-        self.sharded = Some((watch.kind.clone(), watch.scopes().pop().flatten()));
-        self.cache(watch)
+        let cache = self.cache(watch);
+        self.sharded = Some((cache.kind().clone(), cache.scopes().pop().flatten()));
+        cache
     }
 
     /// The usual cache for [`Self::drive`].
