@@ -57,6 +57,13 @@ pub fn run(duration: Duration) -> Result<()> {
         world.start(binary, &["--leader-elect=false"])?;
     }
     converge(&mut world, &workloads)?;
+    // An object has some metric series only once it has been compared, which its creation is not.
+    for workload in &workloads {
+        for drift in (0..workload.usual_size()).filter_map(|index| workload.drift(&namespace(index))) {
+            world.patch(drift.kind, &drift.path, drift.patch)?;
+        }
+    }
+    converge(&mut world, &workloads)?;
     let (before, objects) = (footprints(&world)?, world.list_all(&GENERATED)?.len());
 
     let changes = stir(&world, &workloads, duration)?;

@@ -9,11 +9,11 @@ use super::{
     edits,
     injector::{Link, Record},
     schedule::{Blindfold, Schedule, Trouble},
-    snapshot::Snapshot,
+    snapshot::{Snapshot, path_of},
     stage::Stage,
     stories::Step,
 };
-use crate::wait::eventually;
+use crate::{user::text, wait::eventually};
 
 /// A request whose key died with the process is replaced. Nobody else has any use for it.
 const OWN_SCRATCH: &str = "/certificatesigningrequests/";
@@ -40,6 +40,11 @@ impl Oracle {
         let mut play = |act: &[Step]| {
             for step in act {
                 stage.settle()?;
+                if let Step::Recreate(object) = step {
+                    // So that it makes every delete which the first half asks for.
+                    stage.world.delete(text(&object["kind"]), &path_of(object))?;
+                    stage.come_to_rest()?;
+                }
                 stage.perform(step, true)?;
                 if let Step::Expect(holds) = step {
                     eventually(|| holds(stage.world))?;
@@ -89,7 +94,8 @@ impl Oracle {
         for ((act, after), number) in stage.story.acts.iter().zip(&self.clean).zip(1..) {
             let (trouble, made_before) = (trouble(), stage.injector.record().deletes);
             let mut attempt = || {
-                if trouble.is_restored {
+                // Before the first act there is nothing to restore.
+                if trouble.is_restored && number > 1 {
                     stage.restore_from_backup()?;
                     stage
                         .converge_except(&before.state, &LOST_WITH_THE_STATUS)

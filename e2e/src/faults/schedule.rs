@@ -32,7 +32,6 @@ impl fmt::Display for Schedule {
 pub enum Blindfold {
     None,
     Stopped,
-
     Outage,
     /// Of one resource, or of all if the name is empty.
     WatchesHeld(String),
