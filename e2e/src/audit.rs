@@ -29,6 +29,7 @@ struct Identity {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Target {
+    pub namespace: String,
     pub resource: String,
     pub subresource: String,
 }
@@ -45,7 +46,7 @@ impl Request {
 
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Target { resource, subresource } = &self.object_ref;
+        let Target { resource, subresource, .. } = &self.object_ref;
         write!(f, "{} {resource}{}{subresource}", self.verb, if subresource.is_empty() { "" } else { "/" })
     }
 }

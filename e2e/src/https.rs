@@ -61,6 +61,8 @@ fn send(
 ) -> Result<(u16, String)> {
     let address = if address.contains(':') { address.to_owned() } else { format!("{address}:443") };
     let stream = cluster.on_its_network(|| Ok(TcpStream::connect(&address)?))?;
+    // Otherwise the request may wait 40 ms for the handshake's last acknowledgement.
+    stream.set_nodelay(true)?;
     stream.set_read_timeout(Some(Duration::from_secs(30)))?;
     let mut stream =
         StreamOwned::new(ClientConnection::new(client_config(ca)?, host.to_owned().try_into()?)?, stream);

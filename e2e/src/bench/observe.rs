@@ -48,10 +48,8 @@ impl<'a> Observer<'a> {
     }
 
     /// When the end state was reached, or `None` if it was not in time.
-    pub fn finish(mut self, cutoff: Duration) -> Result<Option<Instant>> {
-        let reached = self.user.runtime.block_on(async { timeout(cutoff, &mut self.reached).await });
-        self.reached.abort();
-        reached.ok().transpose()?.transpose()
+    pub fn finish(self, cutoff: Duration) -> Result<Option<Instant>> {
+        within(self.user, cutoff, self.reached)
     }
 }
 
@@ -81,31 +79,39 @@ async fn reach(api: Api<DynamicObject>, goal: Goal, listed: std::sync::mpsc::Sen
     Ok(())
 }
 
-/// Whether the edited field gets its `original` value back in time.
-pub fn wait_for_repair(
-    user: &User,
-    drift: &Drift,
-    edited: &Value,
-    original: Option<Value>,
-    cutoff: Duration,
-) -> Result<bool> {
-    ensure!(edited.pointer(drift.field) != original.as_ref(), "the edit changed nothing");
-    let metadata = &edited["metadata"];
+/// Makes the edit. The clock runs from when a watch shows it until that shows it undone.
+pub fn time_repair(user: &User, drift: Drift, cutoff: Duration) -> Result<Option<Duration>> {
+    let Drift { kind, path, patch, field } = drift;
+    let original = user.get(kind, &path)?;
+    let metadata = &original["metadata"];
     let params = WatchParams::default().fields(&format!("metadata.name={}", text(&metadata["name"])));
     let request = user
-        .requests(drift.kind, metadata["namespace"].as_str())?
+        .requests(kind, metadata["namespace"].as_str())?
         .watch(&params, text(&metadata["resourceVersion"]))?;
-    let repaired = async {
-        let mut events = pin!(user.client.request_events::<Value>(request).await?);
-        while let Some(event) = futures::StreamExt::next(&mut events).await {
-            if matches!(event?, WatchEvent::Modified(object) if object.pointer(drift.field) == original.as_ref())
-            {
-                return Ok(());
+    let events = user.runtime.block_on(user.client.request_events::<Value>(request))?;
+    let wanted = original.pointer(field).cloned();
+    let repaired = user.runtime.spawn(async move {
+        let (mut events, mut edited_at) = (pin!(events), None);
+        while let Some(event) = events.try_next().await? {
+            let WatchEvent::Modified(object) = event else { continue };
+            match (object.pointer(field) == wanted.as_ref(), edited_at) {
+                (false, None) => edited_at = Some(Instant::now()),
+                (true, Some(edited_at)) => return Ok(edited_at.elapsed()),
+                _ => {}
             }
         }
         bail!("the watch ended")
-    };
-    user.runtime.block_on(async {
-        timeout(cutoff, repaired).await.ok().transpose().map(|repaired| repaired.is_some())
-    })
+    });
+    ensure!(
+        user.patch(kind, &path, patch)?.pointer(field) != original.pointer(field),
+        "the edit changed nothing"
+    );
+    within(user, cutoff, repaired)
+}
+
+/// `None` if the task does not end in time.
+fn within<T>(user: &User, cutoff: Duration, mut task: JoinHandle<Result<T>>) -> Result<Option<T>> {
+    let ended = user.runtime.block_on(async { timeout(cutoff, &mut task).await });
+    task.abort();
+    ended.ok().transpose()?.transpose()
 }

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::{
     floor,
     meter::Meter,
-    observe::Observer,
+    observe::{Observer, time_repair},
     peers::Peer,
     report::{Measured, percentile},
     workloads::{Phase, Workload, namespace, shard_selector},
@@ -142,13 +142,8 @@ impl Round {
         for index in (0..self.drift).take_while(|_| began.elapsed() < self.cutoff) {
             let drift =
                 self.workload.drift(&namespace(index % self.size)).context("the workload has no drift")?;
-            let original = admin.get(drift.kind, &drift.path)?.pointer(drift.field).cloned();
-            let started = Instant::now();
-            let edited = admin.patch(drift.kind, &drift.path, drift.patch.clone())?;
-            if !super::observe::wait_for_repair(admin, &drift, &edited, original, self.cutoff)? {
-                return Ok(None);
-            }
-            repairs.push(started.elapsed());
+            let Some(took) = time_repair(admin, drift, self.cutoff)? else { return Ok(None) };
+            repairs.push(took);
         }
         Ok(percentile(&mut repairs, 99))
     }

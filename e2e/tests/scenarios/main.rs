@@ -18,6 +18,7 @@ mod policy_reports;
 mod policy_safety;
 mod policy_templates;
 mod process;
+mod requests;
 mod rotation;
 mod sts;
 mod takeover;
@@ -95,6 +96,7 @@ fn main() -> Result<ExitCode> {
         intents::all,
         intent_engines::all,
         admission::all,
+        requests::all,
     ];
     let mut unmet = Vec::new();
     if !arguments.list {

@@ -7,6 +7,7 @@ use super::{Drift, Phase, Workload, create_namespaces};
 use crate::{
     bench::{floor, observe::Goal, peers::Peer},
     certificates::Authority,
+    objects::secret,
     user::{User, text},
     world::{TRUST, World},
 };
@@ -95,5 +96,5 @@ impl Workload for Bundle {
 }
 
 fn source(ca: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"namespace": "default", "name": "ca"}, "stringData": {"ca.crt": ca}})
+    secret("default/ca", &[("ca.crt", ca)])
 }

@@ -15,7 +15,7 @@ use crate::{
         observe::Goal,
         peers::Peer,
     },
-    objects::{ROOT, config_env, tenant},
+    objects::{ROOT, config_env, secret, tenant},
     user::{User, items, text},
     workspace::output,
     world::{TENANTS, World},
@@ -49,11 +49,7 @@ impl Workload for Tenants {
         let inputs = |namespace: &String| {
             let mut tenant = tenant(namespace);
             tenant["spec"]["requestAutoCert"] = self.auto_cert.into();
-            let metadata = json!({"namespace": namespace, "name": "root"});
-            [
-                json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"config.env": config_env(ROOT)}}),
-                tenant,
-            ]
+            [secret(&format!("{namespace}/root"), &[("config.env", &config_env(ROOT))]), tenant]
         };
         let inputs: Vec<_> = create_namespaces(world, size)?.iter().flat_map(inputs).collect();
         world.apply_all(&inputs)?;
