@@ -145,10 +145,11 @@ impl History {
 
     /// Whether some source, or one of its objects, is bad, and nothing is known of what it held.
     pub fn is_in_doubt(&self, readings: &[Reading]) -> bool {
-        // Inline sources share an identity, so what is known of one may be another's.
+        // What is known of a source may be of only some of its objects, and inline sources share an identity.
         let is_ambiguous = |bad: &Reading| {
-            bad.object.is_none()
-                && readings.iter().any(|other| other.source == bad.source && other.result.is_ok())
+            let has_a_twin =
+                || readings.iter().any(|other| other.source == bad.source && other.result.is_ok());
+            bad.object.is_none() && (!self.record.has_been_whole || has_a_twin())
         };
         let is_known = |bad: &Reading| self.record.sources.iter().any(|held| held.stands_for(bad));
         readings

@@ -35,7 +35,7 @@ use crate::{
     validate::Valid,
 };
 
-const HISTORY_LABEL: &str = "trust.ballast.dev/history-of";
+pub const HISTORY_LABEL: &str = "trust.ballast.dev/history-of";
 
 pub struct Syncer {
     sources: Sources,
@@ -150,6 +150,7 @@ impl Syncer {
             });
             if let Ok(wanted) = Wanted::from_plan(copies)
                 && !self.prune(pass, &valid.id, &mut report.history, &wanted).await?
+                && *report.history.targets() != current_targets
             {
                 *report.history.targets() = current_targets;
                 self.store(pass, &valid.id, &report.history).await?;

@@ -117,6 +117,9 @@ fn a_good_neighbour_does_not_vouch_for_what_was_never_read() {
     for readings in [&by_prefix, &inline] {
         let history = History::default().advance(readings, &rules(), at(0));
         assert!(history.is_in_doubt(readings) && !history.has_been_whole());
+        let outage = [missing(&readings[0].source)];
+        let history = history.advance(&outage, &rules(), at(1));
+        assert!(history.is_in_doubt(&outage) && !history.has_been_whole());
     }
     let whole = History::default().advance(&[of("ca-*", Some("ca-2"), good("", &[2]))], &rules(), at(0));
     assert!(!whole.advance(&by_prefix, &rules(), at(1)).is_in_doubt(&by_prefix));

@@ -132,6 +132,8 @@ impl<K: Copy> Writer<'_, K> {
         let holder = label(live.meta(), BUNDLE_LABEL).filter(|holder| *holder != self.content.label());
         if self.sources.contains(name) {
             return refuse("it is a source of this bundle; choose another target name".to_owned());
+        } else if label(live.meta(), crate::sync::HISTORY_LABEL).is_some() {
+            return refuse("it is a bundle's history; choose another target name".to_owned());
         }
         let was_ours = holder.is_none() && live.uid().is_some_and(|uid| self.known.contains(&uid));
         let Some(other_bundles) = self.adopt_unless.or(was_ours.then_some(&[])) else {
@@ -153,13 +155,12 @@ impl<K: Copy> Writer<'_, K> {
             None if self.in_doubt_before.is_some() && !was_ours => Ok(Outcome::Held),
             None if self.dry_run => Ok(Outcome::Updated),
             None => {
-                let forget_trust_manager = json!({"metadata": {
-                    "labels": {format!("{TRUST_MANAGER_GROUP}bundle"): null},
+                // With our label, so that it is ours even if the write that follows fails.
+                let marks = json!({"metadata": {
+                    "labels": {BUNDLE_LABEL: self.content.label(), format!("{TRUST_MANAGER_GROUP}bundle"): null},
                     "annotations": {format!("{TRUST_MANAGER_GROUP}hash"): null},
                 }});
-                adopt(self.pass, &self.cache, live.meta(), forget_trust_manager)
-                    .await
-                    .map(|()| Outcome::Updated)
+                adopt(self.pass, &self.cache, live.meta(), marks).await.map(|()| Outcome::Updated)
             }
         }
     }
