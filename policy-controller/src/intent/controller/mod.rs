@@ -8,7 +8,7 @@ mod orphans;
 use std::sync::Arc;
 
 use common::{
-    api::{Key, Kind, Permission, Verb},
+    api::{Kind, Permission, Verb},
     cache::{Cache, Caches, Watch},
     process::Runtime,
     reconcile::{Failure, Pass, Progress, Reconciler},
@@ -19,10 +19,7 @@ use k8s_openapi::api::{
 };
 use kube::core::DynamicObject;
 
-use self::{
-    bindings::{Bindings, ClusterBindings},
-    orphans::Orphans,
-};
+use self::bindings::{Bindings, ClusterBindings};
 use super::{
     IntentFlags,
     api::{
@@ -75,7 +72,7 @@ pub fn register(runtime: &mut Runtime, flags: &IntentFlags, kinds: Arc<Kinds>) {
     runtime.drive(intents, Intents);
     runtime.drive(bindings, Bindings(cluster.clone()));
     runtime.drive(cluster_bindings, ClusterBindings(cluster.clone()));
-    runtime.keep_running("OrphanedPolicies", &Key::cluster("all"), Orphans(cluster));
+    orphans::register(runtime, &cluster);
 }
 
 fn require_rights(runtime: &mut Runtime, engines: &[&Engine]) {

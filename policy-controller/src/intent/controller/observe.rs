@@ -31,15 +31,18 @@ impl Cluster {
         binding: &Binding<'_>,
         last: &[GoodIntent],
     ) -> Result<Bound, Failure> {
-        let mut found = Vec::new();
+        let (mut found, mut missing) = (Vec::new(), Vec::new());
         for reference in binding.intents {
             match self.intents.get(pass, &Key::cluster(&reference.name)).await? {
-                // Its absence may delete what is in force, and this watch may lag the binding's.
-                None if !last.is_empty() && is_object_name(&reference.name) => {
-                    let named = Cache::direct(pass, Watch::all().named(&reference.name));
-                    found.extend(named.select(pass, None, &Selector::default()).await?)
-                }
-                cached => found.extend(cached),
+                Some(intent) => found.push(intent),
+                None => missing.extend(Some(&reference.name).filter(|name| is_object_name(name))),
+            }
+        }
+        // This watch may lag the binding's, so the server has the last word before anything is withdrawn.
+        if last.iter().any(|good| found.iter().all(|intent| intent.spec.intent.id != good.id)) {
+            for name in missing {
+                let named = Cache::direct(pass, Watch::all().named(name));
+                found.extend(named.select(pass, None, &Selector::default()).await?);
             }
         }
         Ok(Bound::new(binding.intents, &found, last))

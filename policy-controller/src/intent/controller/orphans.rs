@@ -1,7 +1,7 @@
 //! Deletes the cluster-scoped objects of namespaced bindings that are gone, which garbage
 //! collection cannot. A finalizer would hold up a namespace whenever the controller is away.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use common::{
     api::{Key, Kind},
@@ -10,55 +10,54 @@ use common::{
         metadata::{annotation, owner_uid},
         prune::{Consent, Deletion, Wanted, prune},
     },
-    reconcile::{Failure, Pass, Task},
+    process::Runtime,
+    reconcile::{Conditions, Failure, Pass, Task},
 };
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
-use kube::core::{DynamicObject, ObjectMeta};
+use kube::{
+    ResourceExt,
+    core::{DynamicObject, ObjectMeta},
+};
+use serde::Deserialize;
 
 use super::Cluster;
 use crate::intent::{api::SecurityIntentBinding, engines::Place, plan::BINDING};
 
-/// Any change wakes a pass over every object, so it rests in proportion while bindings keep coming.
-const REST_PER_OBJECT: Duration = Duration::from_micros(100);
-const NAMESAKE_POLL: Duration = Duration::from_secs(2);
+const SOONEST_POLL: SignedDuration = SignedDuration::from_secs(1);
 /// For a namesake that is not ready, and may only have met an outage.
-const NAMESAKE_GRACE: SignedDuration = SignedDuration::from_mins(1);
+const GRACE: SignedDuration = SignedDuration::from_mins(1);
 
-pub struct Orphans(pub Arc<Cluster>);
+pub fn register(runtime: &mut Runtime, cluster: &Arc<Cluster>) {
+    let kinds = cluster.enabled.iter().flat_map(|engine| engine.kinds);
+    for kind in kinds.filter(|kind| kind.place == Place::Cluster && kind.is_built_in()) {
+        let objects = runtime.cache(Watch::metadata_of(kind.kind()));
+        let task = Orphans { cluster: cluster.clone(), objects: objects.clone() };
+        runtime.keep_running_for_each("OrphanedPolicies", &objects, task);
+    }
+}
+
+struct Orphans {
+    cluster: Arc<Cluster>,
+    objects: Cache<DynamicObject>,
+}
 
 impl Task for Orphans {
     type Memory = ();
 
-    async fn run(&self, pass: &Pass, _: &Key, (): &mut ()) -> Result<(), Failure> {
-        let (mut deletions, mut rest) = (Vec::new(), Duration::ZERO);
-        for engine in &self.0.enabled {
-            for kind in engine.kinds {
-                if kind.place != Place::Cluster || !kind.is_built_in() {
-                    continue;
-                }
-                let objects = self.0.generated(pass, kind);
-                for object in objects.all(pass).await? {
-                    rest += REST_PER_OBJECT;
-                    if self.is_orphan(pass, &objects, &object.metadata).await? {
-                        deletions.extend(Deletion::of(&kind.kind(), &object.metadata, Consent::Marked));
-                    }
-                }
+    async fn run(&self, pass: &Pass, key: &Key, (): &mut ()) -> Result<(), Failure> {
+        match self.objects.get(pass, key).await? {
+            Some(object) if self.is_orphan(pass, &object.metadata).await? => {
+                let deletion = Deletion::of(self.objects.kind(), &object.metadata, Consent::Marked);
+                prune(pass, &Wanted::nothing(), Vec::from_iter(deletion)).await
             }
+            _ => Ok(()),
         }
-        prune(pass, &Wanted::nothing(), deletions).await?;
-        tokio::time::sleep(rest).await;
-        Ok(())
     }
 }
 
 impl Orphans {
-    async fn is_orphan(
-        &self,
-        pass: &Pass,
-        objects: &Cache<DynamicObject>,
-        object: &ObjectMeta,
-    ) -> Result<bool, Failure> {
-        let Cluster { reach, metadata, .. } = &*self.0;
+    async fn is_orphan(&self, pass: &Pass, object: &ObjectMeta) -> Result<bool, Failure> {
+        let Cluster { reach, metadata, .. } = &*self.cluster;
         let Some(key) = annotation(object, BINDING).and_then(|key| key.parse::<Key>().ok()) else {
             return Ok(false);
         };
@@ -79,26 +78,28 @@ impl Orphans {
             return Ok(false);
         }
         // The cache may be late, or gone with the CRD.
-        let binding = Cache::<SecurityIntentBinding>::direct(pass, Watch::all()).get(pass, &key).await?;
-        match binding {
-            None => Ok(true),
-            Some(binding) if is_its(&binding.metadata) => Ok(false),
-            Some(namesake) if has_had_its_turn(&namesake, pass.now()) => {
-                let now = objects.get_anew(pass, &Key::of(object)).await?;
-                Ok(now.is_some_and(|now| owner_uid(&now.metadata) == owner_uid(object)))
-            }
-            Some(_) => {
-                pass.again_after(NAMESAKE_POLL);
-                Ok(false)
-            }
+        let direct = Cache::direct(pass, Watch::discovered(bindings.kind().clone()));
+        let Some(binding) = direct.get(pass, &key).await? else { return Ok(true) };
+        if is_its(&binding.metadata) {
+            return Ok(false);
         }
+        let created = binding.creation_timestamp().map_or(pass.now(), |created| created.0);
+        let status = binding.data.get("status").and_then(|status| Conditions::deserialize(status).ok());
+        if !has_had_its_turn(&status.unwrap_or_default(), created, pass.now()) {
+            // No watch of ours shows its status.
+            pass.again_after(pass.now().duration_since(created).clamp(SOONEST_POLL, GRACE).unsigned_abs());
+            return Ok(false);
+        }
+        let current = self.objects.get_anew(pass, &Key::of(object)).await?;
+        Ok(current.is_some_and(|current| owner_uid(&current.metadata) == owner_uid(object)))
     }
 }
 
-/// A binding that was recreated or restored takes over what it still wants, with no gap.
-fn has_had_its_turn(namesake: &SecurityIntentBinding, now: Timestamp) -> bool {
-    let ready = namesake.status.as_ref().and_then(|status| status.standard.ready());
-    ready.is_some_and(|ready| {
-        ready.status == "True" || now.duration_since(ready.last_transition_time.0) > NAMESAKE_GRACE
+/// A namesake, recreated or restored, takes over what it still wants with no gap.
+fn has_had_its_turn(status: &Conditions, created: Timestamp, now: Timestamp) -> bool {
+    status.ready().is_some_and(|ready| {
+        // An earlier time is that of a status from a backup.
+        let since = ready.last_transition_time.0;
+        ready.status == "True" && since >= created || now.duration_since(since.max(created)) > GRACE
     })
 }
