@@ -8,7 +8,7 @@ const EKS_SIGNER: &str = "beta.eks.amazonaws.com/app-serving";
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Tenants")]
 pub struct Settings {
-    /// The cluster's DNS domain. A tenant that is taken over keeps the one it has
+    /// The cluster's DNS domain. A tenant that runs already keeps the one it has
     #[arg(long, env = "CLUSTER_DOMAIN", value_name = "DOMAIN", default_value = "cluster.local")]
     pub cluster_domain: String,
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use e2e::{
     audit::{self, Request},
     bench::{observe::Observer, workloads},
-    world::World,
+    world::{TENANTS, World},
 };
 
 crate::scenarios! {
@@ -41,14 +41,15 @@ fn costs(world: &mut World, name: &str, writes: Cost, lookups: Cost) -> Result<(
     Observer::start(world, phase.goals)?.finish(Duration::from_secs(120))?.context("it does not converge")?;
     world.settle()?;
 
-    let is_about_objects = |request: &Request| {
+    // A Tenant also reports on a slow signer and on its usage, whenever those come.
+    let status_varies = binary == TENANTS && name != "tenants";
+    let counts = |request: &Request| {
         let resource = request.object_ref.resource.as_str();
-        !matches!(resource, "" | "leases") && !resource.starts_with("selfsubject")
+        let may_vary = status_varies && matches!(resource, "tenants" | "events") && request.is_write();
+        !matches!(resource, "" | "leases") && !resource.starts_with("selfsubject") && !may_vary
     };
     let (mut written, mut looked_up, mut all) = (0, 0, BTreeMap::<_, usize>::new());
-    for request in
-        audit::requests_of(&world.cluster, binary)?.into_iter().skip(before).filter(is_about_objects)
-    {
+    for request in audit::requests_of(&world.cluster, binary)?.into_iter().skip(before).filter(counts) {
         if matches!(request.verb.as_str(), "list" | "watch") {
             assert!(
                 !request.object_ref.namespace.starts_with("load-"),
@@ -69,7 +70,7 @@ fn tenants(world: &mut World) -> Result<()> {
 }
 
 fn tenants_with_certificates(world: &mut World) -> Result<()> {
-    costs(world, "tenants-tls", Cost { each: 11, once: 0 }, Cost { each: 1, once: 0 })
+    costs(world, "tenants-tls", Cost { each: 10, once: 0 }, Cost { each: 1, once: 0 })
 }
 
 fn buckets(world: &mut World) -> Result<()> {

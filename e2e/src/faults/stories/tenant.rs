@@ -83,8 +83,10 @@ pub fn story(world: &World) -> Result<Story> {
         ],
         acts,
         neighbour: vec![root("next-door"), neighbour],
-        // Pools, their volumes and KES stay until they are removed on purpose.
+        // Pools, their volumes and KES stay until they are removed on purpose. So do an image and an account.
         traces: &[
+            "/image",
+            "/serviceAccountName",
             "/pools/0/name",
             "/pools/0/servers",
             "/pools/0/volume",
