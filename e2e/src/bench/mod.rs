@@ -71,6 +71,10 @@ pub struct Bench {
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..))]
     floor_concurrency: u16,
 
+    /// Leave the floor out
+    #[arg(long)]
+    no_floor: bool,
+
     /// Print a line of JSON for each row, in place of the table
     #[arg(long)]
     json: bool,
@@ -131,7 +135,8 @@ impl Bench {
     }
 
     fn race(&self, workload: &'static dyn Workload, peer: Option<&Path>) -> Result<(usize, Results)> {
-        let mut contenders = vec![Contender::Floor, Contender::Ours];
+        let mut contenders = Vec::from_iter((!self.no_floor).then_some(Contender::Floor));
+        contenders.push(Contender::Ours);
         if let Some(binary) = peer {
             let peer = workload.peer().with_context(|| format!("{} has no peer", workload.name()))?;
             contenders.push(Contender::Peer(peer, binary.to_owned()));
