@@ -2,12 +2,14 @@
 //! way, and checks that they end as they began.
 
 use std::{
-    collections::VecDeque,
+    collections::{BTreeSet, VecDeque},
+    fmt,
     thread::sleep,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, ensure};
+use common::objects::text::some_of;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -32,20 +34,24 @@ const GENERATED: [&str; 6] =
     ["StatefulSet", "Service", "ServiceAccount", "ConfigMap", "NimbusPolicy", "NetworkPolicy"];
 const BETWEEN_CHANGES: Duration = Duration::from_millis(100);
 const MOST_VISITORS: usize = 30;
-/// A series of these appears when its case first occurs. Their labels come from code.
-const BOUNDED: [&str; 3] =
-    ["ballast_api_requests_total", "ballast_failing_objects", "ballast_pass_errors_total"];
+const VISITOR: &str = "visitor-";
+/// A series of these appears when its error first occurs. Its labels come from code, or name a policy that exists.
+const BOUNDED: [&str; 4] = [
+    "ballast_api_requests_total",
+    "ballast_failing_objects",
+    "ballast_pass_errors_total",
+    "policy_system_errors_total",
+];
 /// Each is a task, and there are as many as requests may be in flight.
 const IDLE_CONNECTIONS: f64 = 32.0;
 /// The allocator keeps some of what was freed.
 const MEMORY_SLACK: f64 = 1.25;
 
-#[derive(Debug)]
 struct Footprint {
     mebibytes: f64,
     tasks: f64,
     watches: f64,
-    series: usize,
+    series: BTreeSet<String>,
 }
 
 pub fn run(duration: Duration) -> Result<()> {
@@ -72,13 +78,20 @@ pub fn run(duration: Duration) -> Result<()> {
         let (now, after) = (world.list_all(&GENERATED)?.len(), footprints(&world)?);
         ensure!(now == objects, "there are {now} objects, and there were {objects}");
         for ((binary, before), after) in BINARIES.iter().zip(&before).zip(&after) {
-            ensure!(after.is_back_at(before), "{binary} began with {before:?}, and ends with {after:?}");
+            ensure!(after.is_back_at(before), "{binary} began with {before}, and ends with {after}");
+            let is_bounded = |series: &str| {
+                BOUNDED.iter().any(|name| series.starts_with(name)) && !series.contains(VISITOR)
+            };
+            let added: Vec<_> =
+                after.series.difference(&before.series).filter(|series| !is_bounded(series)).collect();
+            ensure!(added.is_empty(), "{binary} has more metric series: {}", some_of(added, 10));
         }
         Ok(after)
     })?;
     println!("{changes} changes in {} s, and everything converged.", duration.as_secs());
     for ((binary, before), after) in BINARIES.iter().zip(before).zip(after) {
-        println!("{binary}:\n  before: {before:.0?}\n  after:  {after:.0?}");
+        println!("{binary}:\n  before: {before}\n  after:  {after}");
+        after.series.difference(&before.series).for_each(|series| println!("  added:  {series}"));
     }
     world.check_promises()
 }
@@ -117,7 +130,7 @@ fn stir(world: &World, workloads: &[&dyn Workload], duration: Duration) -> Resul
                 eventually(|| delete(&owner).and_then(|()| world.create(&owner)))?;
             }
             _ => {
-                let visitor = visitor(&mut rng, &format!("visitor-{changes}"));
+                let visitor = visitor(&mut rng, &format!("{VISITOR}{changes}"));
                 eventually(|| world.apply_all([&visitor]))?;
                 visitors.push_back(visitor);
                 if visitors.len() > MOST_VISITORS {
@@ -158,13 +171,12 @@ fn footprints(world: &World) -> Result<Vec<Footprint>> {
 
 impl Footprint {
     fn of(metrics: &Metrics) -> Self {
-        let counts =
-            |line: &&str| !line.starts_with('#') && !BOUNDED.iter().any(|name| line.starts_with(name));
+        let samples = metrics.0.lines().filter(|line| !line.starts_with('#'));
         Self {
             mebibytes: metrics.sum("process_resident_memory_bytes") / f64::from(1 << 20),
             tasks: metrics.sum("ballast_tasks"),
             watches: metrics.sum("ballast_watches"),
-            series: metrics.0.lines().filter(counts).count(),
+            series: samples.filter_map(|line| Some(line.rsplit_once(' ')?.0.to_owned())).collect(),
         }
     }
 
@@ -172,6 +184,12 @@ impl Footprint {
         self.mebibytes <= start.mebibytes * MEMORY_SLACK
             && self.tasks <= start.tasks + IDLE_CONNECTIONS
             && self.watches <= start.watches
-            && self.series <= start.series
+    }
+}
+
+impl fmt::Display for Footprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { mebibytes, tasks, watches, series } = self;
+        write!(f, "{mebibytes:.0} MiB, {tasks} tasks, {watches} watches, {} series", series.len())
     }
 }
