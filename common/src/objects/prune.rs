@@ -1,7 +1,8 @@
 //! The only code that deletes.
 //!
 //! [`prune`] needs a [`Wanted`], which only an error-free plan yields, and a [`Deletion`] for
-//! each object, which only the user's consent yields. It refuses a pass in which any read failed.
+//! each object, which only the user's consent yields. It refuses a pass in which any read failed,
+//! or whose object the user has changed since.
 
 use std::{
     collections::{BTreeSet, HashSet, VecDeque},
@@ -162,6 +163,7 @@ pub async fn prune(pass: &Pass, wanted: &Wanted, candidates: Vec<Deletion>) -> R
         return Err(Failure::blocked("PruningDeferred", message));
     }
     if !unwanted.is_empty() {
+        pass.check_is_current().await?;
         pass.note_rewrite();
     }
     let deletions: Vec<_> = unwanted.into_iter().map(|deletion| deletion.send(pass)).collect();

@@ -10,7 +10,9 @@ use kube::{
 use serde::{Serialize, de::DeserializeOwned};
 use tracing::info;
 
-use super::{Class, Conditions, Event, Failure, Pass, Progress, READY, Task, failure::contain};
+use super::{
+    Class, Conditions, Event, Failure, Pass, Progress, READY, Task, failure::contain, subject::Subject,
+};
 use crate::{
     api::{ApiError, Key},
     cache::{Cache, Cached},
@@ -191,6 +193,14 @@ impl<R: Reconciler> Driver<R> {
         meta: &mut ObjectMeta,
         status: &mut R::Status,
     ) -> Result<Option<Progress>, Failure> {
+        let pass = &pass.about(Subject {
+            server: pass.server.clone(),
+            kind: self.objects.kind().clone(),
+            key: Key::of(meta),
+            uid: meta.uid.clone(),
+            generation: meta.generation,
+            is_paused: R::is_paused,
+        });
         let held = Self::holds(&object);
         let needed = self.reconciler.needs_clean_up(&object);
         if meta.deletion_timestamp.is_none() {

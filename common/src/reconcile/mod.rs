@@ -7,6 +7,7 @@ mod events;
 mod failure;
 mod pass;
 mod queue;
+mod subject;
 mod worker;
 
 pub(crate) use self::{

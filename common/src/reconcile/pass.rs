@@ -17,7 +17,7 @@ use kube::core::PartialObjectMeta;
 use parking_lot::Mutex;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Queue, Waker};
+use super::{Failure, Queue, Waker, subject::Subject};
 use crate::{
     api::{ApiError, ApiServer, Key, Kind, Verb},
     cache::Change,
@@ -36,6 +36,7 @@ pub struct Pass {
     slot: Arc<Mutex<Option<OwnedSemaphorePermit>>>,
     /// Of this part of the pass, if it stands apart.
     failed_read: Option<Arc<AtomicBool>>,
+    subject: Option<Arc<Subject>>,
 }
 
 /// Makes passes that nothing wakes.
@@ -86,6 +87,19 @@ impl Pass {
             record: Arc::default(),
             slot: Arc::new(Mutex::new(slot)),
             failed_read: None,
+            subject: None,
+        }
+    }
+
+    pub(super) fn about(&self, subject: Subject) -> Self {
+        Self { subject: Some(Arc::new(subject)), ..self.clone() }
+    }
+
+    /// Asks the server whether the custom resource that the pass is about, if any, is still as it was read.
+    pub(crate) async fn check_is_current(&self) -> Result<(), Failure> {
+        match &self.subject {
+            Some(subject) => Box::pin(subject.check_is_current()).await,
+            None => Ok(()),
         }
     }
 

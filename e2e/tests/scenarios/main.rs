@@ -12,6 +12,7 @@ mod faults;
 mod installation;
 mod intent_engines;
 mod intents;
+mod late_watches;
 mod monitoring;
 mod notifications;
 mod policy_reports;
@@ -96,6 +97,7 @@ fn main() -> Result<ExitCode> {
         intents::all,
         intent_engines::all,
         admission::all,
+        late_watches::all,
         requests::all,
     ];
     let mut unmet = Vec::new();
