@@ -227,6 +227,9 @@ impl Syncer {
             };
             self.served_namespaces.iter().map(named).map(Arc::new).collect()
         };
+        if valid.by_label {
+            pass.note_chosen_among(&candidates);
+        }
         let with_tenant: BTreeSet<_> = tenants.iter().map(|tenant| &tenant.metadata.namespace).collect();
         candidates.retain(|namespace| {
             let ObjectMeta { name, deletion_timestamp, .. } = &namespace.metadata;

@@ -2,7 +2,7 @@
 //!
 //! [`prune`] needs a [`Wanted`], which only an error-free plan yields, and a [`Deletion`] for
 //! each object, which only the user's consent yields. It refuses a pass in which any read failed,
-//! or whose object the user has changed since.
+//! or that a late watch has misled.
 
 use std::{
     collections::{BTreeSet, HashSet, VecDeque},
@@ -86,12 +86,13 @@ pub enum Consent<'a> {
     Marked,
 }
 
-/// Permission to delete one object, and no successor of the same name.
+/// Permission to delete one object as it was read, and no successor of the same name.
 #[derive(Debug)]
 pub struct Deletion {
     kind: Kind,
     id: ObjectId,
     uid: String,
+    version: Option<String>,
 }
 
 impl Deletion {
@@ -106,17 +107,22 @@ impl Deletion {
             Consent::Marked => true,
         };
         let deletable = covered && !is_paused(live) && live.deletion_timestamp.is_none();
-        deletable.then(|| Self { kind: kind.clone(), id: ObjectId::new(kind, Key::of(live)), uid })
+        deletable.then(|| Self {
+            kind: kind.clone(),
+            id: ObjectId::new(kind, Key::of(live)),
+            uid,
+            version: live.resource_version.clone(),
+        })
     }
 
     async fn send(self, pass: &Pass) -> Result<(), Failure> {
-        let preconditions = Preconditions { uid: Some(self.uid.clone()), resource_version: None };
+        let preconditions = Preconditions { uid: Some(self.uid.clone()), resource_version: self.version };
         let params = DeleteParams::background().preconditions(preconditions);
         let Key { namespace, name } = &self.id.key;
         let request = self.kind.requests(namespace.as_deref()).delete(name, &params);
         match pass.server.send(Verb::Delete, request).await {
             Ok(_) => info!("deleted {}", self.id),
-            // It is gone. A conflict, from a namesake in its place, is a race: the next pass sees it.
+            // It is gone. A conflict, from an edit or a namesake in its place, is a race: the next pass sees it.
             Err(ApiError::NotFound(_)) => {}
             Err(error) => return Err(Failure::from(error).context(format_args!("cannot delete {}", self.id))),
         }
@@ -163,6 +169,9 @@ pub async fn prune(pass: &Pass, wanted: &Wanted, candidates: Vec<Deletion>) -> R
         return Err(Failure::blocked("PruningDeferred", message));
     }
     if !unwanted.is_empty() {
+        let namespaces =
+            unwanted.iter().filter_map(|deletion| deletion.id.key.namespace.as_deref()).collect();
+        pass.check_namespaces_are_current(namespaces).await?;
         pass.check_is_current().await?;
         pass.note_rewrite();
     }

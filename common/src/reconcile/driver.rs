@@ -10,9 +10,7 @@ use kube::{
 use serde::{Serialize, de::DeserializeOwned};
 use tracing::info;
 
-use super::{
-    Class, Conditions, Event, Failure, Pass, Progress, READY, Task, failure::contain, subject::Subject,
-};
+use super::{Class, Conditions, Event, Failure, Pass, Progress, READY, Task, failure::contain};
 use crate::{
     api::{ApiError, Key},
     cache::{Cache, Cached},
@@ -193,14 +191,6 @@ impl<R: Reconciler> Driver<R> {
         meta: &mut ObjectMeta,
         status: &mut R::Status,
     ) -> Result<Option<Progress>, Failure> {
-        let pass = &pass.about(Subject {
-            server: pass.server.clone(),
-            kind: self.objects.kind().clone(),
-            key: Key::of(meta),
-            uid: meta.uid.clone(),
-            generation: meta.generation,
-            is_paused: R::is_paused,
-        });
         let held = Self::holds(&object);
         let needed = self.reconciler.needs_clean_up(&object);
         if meta.deletion_timestamp.is_none() {
@@ -208,10 +198,12 @@ impl<R: Reconciler> Driver<R> {
             if held != needed {
                 *meta = self.set_finalizer(pass, &object, needed).await?;
             }
+            let pass = &pass.about(self.objects.kind(), meta);
             return self.reconciler.reconcile(pass, &object, status).await.map(Some);
         }
         // Deleting a CRD deletes all of its objects, and nobody means that as a request to clean up.
         if held && needed && !pass.is_being_uninstalled(self.objects.kind()).await? {
+            let pass = &pass.about(self.objects.kind(), meta);
             let progress = self.reconciler.clean_up(pass, &object, status).await?;
             if !matches!(progress, Progress::Ready(_)) {
                 return Ok(Some(progress));

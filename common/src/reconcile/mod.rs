@@ -6,8 +6,8 @@ mod driver;
 mod events;
 mod failure;
 mod pass;
+mod premise;
 mod queue;
-mod subject;
 mod worker;
 
 pub(crate) use self::{

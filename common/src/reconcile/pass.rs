@@ -9,15 +9,18 @@ use std::{
 
 use futures::{StreamExt, stream};
 use k8s_openapi::{
-    api::authentication::v1::{TokenReview, TokenReviewSpec},
+    api::{
+        authentication::v1::{TokenReview, TokenReviewSpec},
+        core::v1::Namespace,
+    },
     apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
     jiff::Timestamp,
 };
-use kube::core::PartialObjectMeta;
+use kube::core::{ObjectMeta, PartialObjectMeta};
 use parking_lot::Mutex;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Failure, Queue, Waker, subject::Subject};
+use super::{Failure, Queue, Waker, premise::Premise};
 use crate::{
     api::{ApiError, ApiServer, Key, Kind, Verb},
     cache::Change,
@@ -36,7 +39,8 @@ pub struct Pass {
     slot: Arc<Mutex<Option<OwnedSemaphorePermit>>>,
     /// Of this part of the pass, if it stands apart.
     failed_read: Option<Arc<AtomicBool>>,
-    subject: Option<Arc<Subject>>,
+    /// The custom resource that it is about.
+    subject: Option<Arc<Premise>>,
 }
 
 /// Makes passes that nothing wakes.
@@ -63,6 +67,7 @@ pub(super) struct Record {
     /// It changed an object that existed, status aside.
     pub rewrote: bool,
     failed_read: bool,
+    chosen_among: Vec<Arc<Namespace>>,
 }
 
 /// Ends when dropped.
@@ -91,16 +96,33 @@ impl Pass {
         }
     }
 
-    pub(super) fn about(&self, subject: Subject) -> Self {
-        Self { subject: Some(Arc::new(subject)), ..self.clone() }
+    pub(super) fn about(&self, kind: &Kind, object: &ObjectMeta) -> Self {
+        Self { subject: Some(Arc::new(Premise::new(&self.server, kind.clone(), object))), ..self.clone() }
     }
 
-    /// Asks the server whether the custom resource that the pass is about, if any, is still as it was read.
-    pub(crate) async fn check_is_current(&self) -> Result<(), Failure> {
+    /// Asks the server whether the object that the pass is about is still as it was read. Call it
+    /// before destroying anything outside the cluster.
+    pub async fn check_is_current(&self) -> Result<(), Failure> {
         match &self.subject {
-            Some(subject) => Box::pin(subject.check_is_current()).await,
+            Some(subject) => Box::pin(subject.check()).await,
             None => Ok(()),
         }
+    }
+
+    /// The plan goes by the labels of these, so a deletion in one of them needs it to be unchanged.
+    pub fn note_chosen_among(&self, namespaces: &[Arc<Namespace>]) {
+        self.record.lock().chosen_among = namespaces.to_vec();
+    }
+
+    pub(crate) async fn check_namespaces_are_current(&self, names: HashSet<&str>) -> Result<(), Failure> {
+        let is_named = |meta: &&ObjectMeta| meta.name.as_deref().is_some_and(|name| names.contains(name));
+        let premises: Vec<_> = (self.record.lock().chosen_among.iter())
+            .map(|namespace| &namespace.metadata)
+            .filter(is_named)
+            .map(|read| Premise::new(&self.server, Kind::of::<Namespace>(), read))
+            .collect();
+        let checks: Vec<_> = premises.iter().map(Premise::check).collect();
+        self.concurrently(checks).await.into_iter().collect()
     }
 
     /// The same pass, with only a service account's rights, for cached reads too.

@@ -162,10 +162,13 @@ impl Managed for AccessKey {
         if record.as_ref() != Some(&inputs.record) {
             client.put_policy(&record_name, &inputs.record).await?;
         }
-        // Before the user, so that no secret key is ever only in MinIO.
-        publish(site, inputs, &credentials).await?;
         // That ends the temporary credentials made with the old secret. An adopted user may have more to lose.
         let is_replaced = user.is_some() && inputs.is_enabled && !has_it && name.starts_with(PREFIX);
+        if is_replaced {
+            site.pass.check_is_current().await?;
+        }
+        // Before the user, so that no secret key is ever only in MinIO.
+        publish(site, inputs, &credentials).await?;
         if is_replaced {
             client.remove_user(&name).await?;
         }

@@ -358,6 +358,7 @@ impl<M: Managed> Manager<M> {
                 || object.external_name().is_ok_and(|name| name == site.identity.external_name));
         match found {
             Some(Found { owner, .. }) if is_ours(owner.as_ref(), &site.identity, is_claimed) => {
+                site.pass.check_is_current().await?;
                 M::delete(site).await
             }
             _ => Ok(()),

@@ -53,6 +53,9 @@ pub async fn selected_namespaces(
         .namespaces(selection.names())
         .await
         .map_err(|failure| Problem::of_request(REASON, CONTEXT, failure))?;
+    if by_label && let Cluster::Live(live) = cluster {
+        live.pass.note_chosen_among(&namespaces);
+    }
     let selected = namespaces
         .iter()
         .filter(|found| selection.selects(found))
