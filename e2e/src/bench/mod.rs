@@ -12,6 +12,7 @@ mod sts;
 pub mod workloads;
 
 use std::{
+    num::NonZeroUsize,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -37,7 +38,7 @@ pub struct Bench {
 
     /// How many objects [default: the workload's usual size]
     #[arg(long)]
-    size: Option<usize>,
+    size: Option<NonZeroUsize>,
 
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
@@ -93,7 +94,8 @@ impl Bench {
         }
         workspace::build("--bins")?;
         ensure!(self.peer.is_none() || self.workloads.len() == 1, "--peer is for one workload; name it");
-        let peer = self.peer.as_deref().map(std::path::absolute).transpose()?;
+        let find = |peer: &Path| peer.canonicalize().with_context(|| format!("--peer {}", peer.display()));
+        let peer = self.peer.as_deref().map(find).transpose()?;
         if !self.json {
             println!("{}", report::TABLE_HEAD);
         }
@@ -111,6 +113,10 @@ impl Bench {
         Ok(())
     }
 
+    fn size_or(&self, usual: usize) -> usize {
+        self.size.map_or(usual, NonZeroUsize::get)
+    }
+
     /// Returns the size too.
     fn measure(&self, name: &str, peer: Option<&Path>) -> Result<(usize, Results)> {
         let can_be_sharded = ["bindings", "policies", "policies-templated"].contains(&name);
@@ -119,8 +125,12 @@ impl Bench {
             return self.race(workload, peer);
         }
         ensure!(peer.is_none() || name == "dryrun", "{name} has no peer");
+        ensure!(
+            self.drift + self.noise == 0 && self.idle.is_none(),
+            "{name} takes no --drift, --noise or --idle"
+        );
         let command = commands::ALL.into_iter().find(|(known, _)| *known == name);
-        let size = self.size.unwrap_or(command.map_or(sts::USUAL_SIZE, |_| commands::USUAL_SIZE));
+        let size = self.size_or(command.map_or(sts::USUAL_SIZE, |_| commands::USUAL_SIZE));
         let mut results = Results::new();
         for _ in 0..self.rounds {
             let Some((_, run)) = command else {
@@ -143,7 +153,7 @@ impl Bench {
             contenders
                 .extend((!peer.tuning().is_empty()).then(|| Contender::TunedPeer(peer, binary.to_owned())));
         }
-        let size = self.size.unwrap_or(workload.usual_size());
+        let size = self.size_or(workload.usual_size());
         let round = Round {
             workload,
             size,

@@ -1,6 +1,6 @@
 //! What goes wrong between one controller and its servers, and a record of what it asked for.
 
-use std::{collections::BTreeMap, time::Instant};
+use std::{collections::BTreeMap, fmt, time::Instant};
 
 use fastrand::Rng;
 use http::{Method, StatusCode};
@@ -24,6 +24,18 @@ pub enum Fault {
     Silence,
     /// A watch is told that its history is gone.
     Gone,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(status) => write!(f, "replies of {}", status.as_u16()),
+            Self::TimedOut => f.write_str("replies of 504"),
+            Self::ReplyLost => f.write_str("lost replies"),
+            Self::Silence => f.write_str("silences"),
+            Self::Gone => f.write_str("watches told 410"),
+        }
+    }
 }
 
 /// The state of the way to the servers.

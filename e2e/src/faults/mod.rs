@@ -12,7 +12,7 @@ mod snapshot;
 mod stage;
 pub mod stories;
 
-use std::{collections::BTreeMap, thread, time::Duration};
+use std::{collections::BTreeMap, fmt, thread, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
@@ -42,15 +42,15 @@ pub struct Faults {
     chains: u64,
 
     /// Run only these schedules
-    #[arg(long, help_heading = "Replaying", num_args = 1..)]
+    #[arg(long, help_heading = "Replaying", value_delimiter = ',')]
     seed: Vec<u64>,
 
     /// Run only the crashes after these writes
-    #[arg(long, value_name = "WRITE", help_heading = "Replaying", num_args = 1..)]
+    #[arg(long, value_name = "WRITE", help_heading = "Replaying", value_delimiter = ',')]
     crash_after: Vec<std::num::NonZeroUsize>,
 
     /// Run only these chains of edits
-    #[arg(long, value_name = "SEED", help_heading = "Replaying", num_args = 1..)]
+    #[arg(long, value_name = "SEED", help_heading = "Replaying", value_delimiter = ',')]
     edits_seed: Vec<u64>,
 
     /// Run no story, but churn at the benchmarks' usual sizes, with a restart of the API server
@@ -81,16 +81,7 @@ impl Faults {
         let subjects = if self.stories.is_empty() { Subject::value_variants() } else { &self.stories };
         let run = |subject: Subject| {
             let tally = put_through(&World::new(subject.mode())?, subject, |writes| self.schedules(writes))?;
-            let faults: Vec<_> =
-                tally.faults.iter().map(|(fault, count)| format!("{count} {fault:?}")).collect();
-            println!(
-                "{subject}: {} runs, {} failed, {} ended before their crash; {} kills, {}",
-                tally.runs,
-                tally.failures.len(),
-                tally.unreached,
-                tally.kills,
-                faults.join(", ")
-            );
+            println!("{subject}:\n{tally}");
             tally.verdict()
         };
         let verdicts: Vec<_> = thread::scope(|scope| {
@@ -164,5 +155,14 @@ impl Tally {
     pub fn verdict(&self) -> Result<()> {
         ensure!(self.failures.is_empty(), "these fail:\n  {}", self.failures.join("\n  "));
         Ok(())
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { runs, kills, unreached, faults, failures } = self;
+        writeln!(f, "  runs: {runs}\n  failed: {}", failures.len())?;
+        write!(f, "  ended before their crash: {unreached}\n  kills: {kills}")?;
+        faults.iter().try_for_each(|(fault, count)| write!(f, "\n  {fault}: {count}"))
     }
 }
