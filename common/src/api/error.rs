@@ -33,6 +33,7 @@ impl From<Status> for ApiError {
             403 if caused_by("NamespaceTerminating") => Self::Conflict,
             // Admission answers 403 too. Only the wording tells an authorizer's refusal apart.
             403 if status.message.contains("is forbidden: User ") => Self::Denied,
+            403 if status.message.ends_with("not yet ready to handle request") => Self::Unavailable,
             404 => Self::NotFound,
             409 => Self::Conflict,
             410 => Self::Expired,

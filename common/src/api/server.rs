@@ -21,6 +21,9 @@ use crate::{objects::prune::RecentlyDeleted, process::Metrics};
 /// The client retries 429, 503 and 504 by itself, for minutes if nothing stops it.
 const DEADLINE: Duration = Duration::from_secs(30);
 
+/// A server that has just started denies everybody, until it has loaded the roles.
+const WARM_UP: Duration = Duration::from_secs(60);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verb {
     Get,
@@ -69,6 +72,8 @@ pub(crate) type Built = Result<http::Request<Vec<u8>>, request::Error>;
 pub(crate) struct ApiServer {
     client: kube::Client,
     in_flight: Arc<Semaphore>,
+    /// When a request last got no reply at all.
+    unanswered_at: Arc<Mutex<Option<Instant>>>,
     /// Our field manager, user agent and the source of our Events.
     pub manager: &'static str,
     pub concurrency: usize,
@@ -90,6 +95,7 @@ impl ApiServer {
         Self {
             client,
             in_flight,
+            unanswered_at: Arc::default(),
             manager,
             concurrency,
             fence: Fence::default(),
@@ -194,8 +200,10 @@ impl ApiServer {
         reply: impl Future<Output = kube::Result<T>>,
     ) -> Result<T, ApiError> {
         let reply = match timeout(DEADLINE, reply).await {
-            Ok(reply) => reply.map_err(ApiError::from),
-            Err(_) => Err(ApiError::Unavailable(format!("no reply within {DEADLINE:?}"))),
+            Ok(Ok(reply)) => Ok(reply),
+            Ok(Err(kube::Error::Api(status))) => Err(self.answered((*status).into())),
+            Ok(Err(error)) => Err(self.unanswered(error.into())),
+            Err(_) => Err(self.unanswered(ApiError::Unavailable(format!("no reply within {DEADLINE:?}")))),
         };
         let result = match &reply {
             Ok(_) => "ok",
@@ -207,5 +215,19 @@ impl ApiServer {
         };
         self.metrics.api_requests.with_label_values(&[verb.as_str(), result]).inc();
         reply
+    }
+
+    fn unanswered(&self, error: ApiError) -> ApiError {
+        *self.unanswered_at.lock() = Some(Instant::now());
+        error
+    }
+
+    fn answered(&self, error: ApiError) -> ApiError {
+        match error {
+            ApiError::Denied(cause) if self.unanswered_at.lock().is_some_and(|at| at.elapsed() < WARM_UP) => {
+                ApiError::Unavailable(format!("it may still be starting, and says: {cause}"))
+            }
+            error => error,
+        }
     }
 }

@@ -25,6 +25,7 @@ crate::scenarios! {
     ControlPlane one_replica_leads_and_hands_over,
     ControlPlane a_frozen_leader_writes_nothing_after_its_successor_starts,
     ControlPlane a_leader_that_is_cut_off_stops_before_its_successor_starts,
+    ControlPlane a_denial_just_after_an_outage_is_part_of_it,
     ControlPlane shards_serve_only_their_own,
     ControlPlane an_object_changes_shards_and_loses_nothing,
     ControlPlane a_paused_object_is_left_alone,
@@ -149,6 +150,29 @@ fn a_leader_that_is_cut_off_stops_before_its_successor_starts(world: &mut World)
     assert_eq!(leader.process.exit_status()?.and_then(|status| status.code()), Some(1));
     world.look_after(follower);
     world.wait_ready("ConfigurationPolicy", P).map(drop)
+}
+
+/// A restarted API server denies everything until it has loaded the roles.
+fn a_denial_just_after_an_outage_is_part_of_it(world: &mut World) -> Result<()> {
+    world.install(TRUST)?;
+    let injector = Arc::<Injector>::default();
+    let (_proxy, kubeconfig) = Proxy::to_api_server(world, TRUST, &injector)?;
+    world.start(TRUST, &["--leader-elect=false", "--kubeconfig", &kubeconfig.to_string_lossy()])?;
+    let failed = r#"ballast_api_requests_total{result="unavailable""#;
+
+    injector.set_link(Link::Down);
+    until(
+        "a request has failed",
+        || Ok(world.controller(TRUST)?.metrics(&world.cluster)?.sum(failed) > 0.0),
+    )?;
+    world.delete("ClusterRoleBinding", "ballast-cert-manager-sync")?;
+    world.apply_all([&trust_bundle("roots", json!([{"clusterCA": true}]), json!({"names": ["default"]}))])?;
+    injector.set_link(Link::Open);
+    world.wait_until("TrustBundle", "roots", |bundle| ready_message(bundle).contains("is forbidden"))?;
+    world.install(TRUST)?;
+    world.wait_ready("TrustBundle", "roots")?;
+    world.stop(TRUST)?;
+    world.start(TRUST, &[])
 }
 
 /// To the shard that it leaves, the object looks deleted.
