@@ -144,7 +144,9 @@ fn a_policy_that_follows_a_relabelled_namespace_prunes_nothing(world: &mut World
         policy["spec"]["pruneObjectBehavior"] = "DeleteAll".into();
         policy
     };
-    world.apply_all([&shop_of("a"), &policy_for(&["a", "b"])])?;
+    // A policy that selects nothing has failed, and would not prune anyway.
+    let other = labelled_namespace("other", json!({"team": "b"}));
+    world.apply_all([&shop_of("a"), &other, &policy_for(&["a", "b"])])?;
     deletes_nothing_while_late(world, POLICIES, POLICY, "Namespace", |world| {
         world.get("ConfigMap", "shop/c")?;
         world.apply_all([&shop_of("b")])?;
