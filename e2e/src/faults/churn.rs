@@ -78,13 +78,11 @@ pub fn run(duration: Duration) -> Result<()> {
         let (now, after) = (world.list_all(&GENERATED)?.len(), footprints(&world)?);
         ensure!(now == objects, "there are {now} objects, and there were {objects}");
         for ((binary, before), after) in BINARIES.iter().zip(&before).zip(&after) {
-            ensure!(after.is_back_at(before), "{binary} began with {before}, and ends with {after}");
-            let is_bounded = |series: &str| {
-                BOUNDED.iter().any(|name| series.starts_with(name)) && !series.contains(VISITOR)
-            };
-            let added: Vec<_> =
-                after.series.difference(&before.series).filter(|series| !is_bounded(series)).collect();
-            ensure!(added.is_empty(), "{binary} has more metric series: {}", some_of(added, 10));
+            let added = some_of(after.series.difference(&before.series), 10);
+            ensure!(
+                after.is_back_at(before),
+                "{binary} began with {before}, and ends with {after}; new are {added}"
+            );
         }
         Ok(after)
     })?;
@@ -180,10 +178,16 @@ impl Footprint {
         }
     }
 
+    fn lasting_series(&self) -> usize {
+        self.series.iter().filter(|series| !BOUNDED.iter().any(|name| series.starts_with(name))).count()
+    }
+
     fn is_back_at(&self, start: &Self) -> bool {
         self.mebibytes <= start.mebibytes * MEMORY_SLACK
             && self.tasks <= start.tasks + IDLE_CONNECTIONS
             && self.watches <= start.watches
+            && self.lasting_series() <= start.lasting_series()
+            && !self.series.iter().any(|series| series.contains(VISITOR))
     }
 }
 
