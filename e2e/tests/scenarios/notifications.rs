@@ -83,7 +83,8 @@ fn a_missing_token_is_a_status_and_its_arrival_an_event(world: &mut World) -> Re
     })?;
     assert_eq!(pods(world)?, servers);
 
-    root.run(&["event", "remove", "--force", "tenant/data"])?;
+    // Servers that have just restarted refuse writes until they have found each other.
+    eventually(|| root.run(&["event", "remove", "--force", "tenant/data"]))?;
     until("both rules are back", || Ok(root.run(&["event", "list", "tenant/data"])?.lines().count() == 2))?;
     let calls = calls_during_three_polls(world, &root)?;
     assert!(!calls.iter().any(|call| call.contains("ConfigKV") || call.contains("Put")), "{calls:?}");
