@@ -162,7 +162,7 @@ impl Managed for AccessKey {
         if record.as_ref() != Some(&inputs.record) {
             client.put_policy(&record_name, &inputs.record).await?;
         }
-        // That ends the temporary credentials made with the old secret. An adopted user may have more to lose.
+        // Replacing a user ends the temporary credentials of its old secret. An adopted one may have more to lose.
         let is_replaced = user.is_some() && inputs.is_enabled && !has_it && name.starts_with(PREFIX);
         if is_replaced {
             site.pass.check_is_current().await?;
